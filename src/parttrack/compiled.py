@@ -1,0 +1,46 @@
+"""The one way in which hot loops are compiled.
+
+Numba judges a cached kernel fresh by its own file alone, so a kernel's callees and constants
+must live in the same file as it does.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering lets sums vectorise. NaN and infinity keep their meaning, so bad pixels stay visible.
+_SETTINGS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first call: serial, without the GIL, and cached where possible."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_SETTINGS)(function))
+    except RuntimeError:  # no writable folder for the cache
+        return cast(Function, numba.njit(**_SETTINGS)(function))
+
+
+@contextmanager
+def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if a kernel has to be compiled, rather than loaded from the cache."""
+    pending = [notify]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

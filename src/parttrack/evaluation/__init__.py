@@ -1,0 +1,1 @@
+"""Datasets, metrics, protocols, peers and reports."""

@@ -1,0 +1,1 @@
+"""Online models that know nothing of video."""

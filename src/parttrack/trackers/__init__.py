@@ -1,0 +1,1 @@
+"""The shared contract, and the trackers composed from `vision` and `learning`."""

@@ -1,0 +1,1 @@
+"""Keyframes in, rows out: the run loop, file formats and batches."""
