@@ -44,6 +44,14 @@ class Ferns:
         """The mean posterior (12), from 0 to 1, in the shape of `samples` less its first axis."""
         return _confidence(self.posteriors, self._flat(samples)).reshape(samples.shape[1:])
 
+    def confidence_map(
+        self, scan: Samples, corner: tuple[int, int], out: NDArray[real], step: int = 1
+    ) -> None:
+        """Fill `out` from every `step`th sample of `scan` (ferns, rows, columns), starting at
+        `corner` (row, column). This is `confidence` of a slice, without the copy."""
+        if not _confidence_map(self.posteriors, scan, corner, step, out):
+            raise ValueError("The map reaches outside the scan.")
+
     def train(self, samples: Samples, positive: NDArray[np.bool_]) -> None:
         """Count the samples in turn; `positive` holds their labels."""
         flat = self._flat(samples)
@@ -68,6 +76,29 @@ def _confidence(posteriors: NDArray[real], samples: Samples) -> NDArray[real]:
             leaf = index(samples[index(fern), index(i)] & last)
             total[index(i)] += posteriors[index(fern), leaf] * share
     return total
+
+
+@kernel
+def _confidence_map(
+    posteriors: NDArray[real], scan: Samples, corner: tuple[int, int], step: int, out: NDArray[real]
+) -> bool:
+    ferns, height, width = scan.shape
+    (top, left), (rows, columns) = corner, out.shape
+    if min(top, left, step) < 0 or ferns != len(posteriors):
+        return False
+    if top + (rows - 1) * step >= height or left + (columns - 1) * step >= width:
+        return False
+    last = posteriors.shape[1] - 1
+    share = real(1 / ferns)
+    for y in range(rows):
+        for x in range(columns):
+            out[index(y), index(x)] = 0
+    for fern in range(ferns):
+        for y in range(rows):
+            for x in range(columns):
+                leaf = scan[index(fern), index(top + y * step), index(left + x * step)] & last
+                out[index(y), index(x)] += posteriors[index(fern), index(leaf)] * share
+    return True
 
 
 @kernel
