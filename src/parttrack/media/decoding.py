@@ -1,0 +1,158 @@
+"""PyAV's side of reading: opening, choosing the stream, orientation and colour conversion."""
+
+import threading
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
+
+from parttrack.media.frames import MOST_PIXELS, Bytes, SourceFrame, too_large
+
+# FFmpeg would show any text file as a video of a terminal.
+_TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
+_USUAL_RATE = Fraction(25)
+_converters = threading.local()
+
+
+class View(NamedTuple):
+    """How stored pictures become the upright ones that a viewer shows."""
+
+    stored_width: int
+    stored_height: int
+    transposed: bool = False
+    row_step: int = 1
+    column_step: int = 1
+
+    @classmethod
+    def of(cls, picture: av.VideoFrame) -> "View":
+        # The matrix, unlike `picture.rotation`, tells a mirror image from a half turn.
+        matrix = picture.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls(picture.width, picture.height)
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        transposed = abs(b) > abs(a)
+        down, across = (b, c) if transposed else (d, a)
+        steps = (-1 if down < 0 else 1, -1 if across < 0 else 1)
+        return cls(picture.width, picture.height, transposed, *steps)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The upright width and height."""
+        size = self.stored_width, self.stored_height
+        return size[::-1] if self.transposed else size
+
+    def upright(self, pixels: Bytes) -> Bytes:
+        """A view of `pixels`, with no copy."""
+        turned = pixels.swapaxes(0, 1) if self.transposed else pixels
+        return turned[:: self.row_step, :: self.column_step]
+
+    def pixel_aspect(self, stream: av.VideoStream) -> Fraction:
+        stored = as_fraction(stream.sample_aspect_ratio) or Fraction(1)
+        return 1 / stored if self.transposed else stored
+
+
+class DecodedFrame(SourceFrame):
+    """A frame of video. It is converted to RGB only on demand, by the thread that asks."""
+
+    def __init__(self, index: int, time: float, picture: av.VideoFrame, view: View) -> None:
+        super().__init__(index, time)
+        self.picture, self.view = picture, view
+        self.garbled = picture.is_corrupt or bool(picture.decode_error_flags)
+
+    @cached_property
+    def rgb(self) -> Bytes:
+        return np.ascontiguousarray(self.pixels)
+
+    @property
+    def pixels(self) -> Bytes:
+        # Trackers read any strides, which spares rotated video a slow copy.
+        return self.view.upright(cast(Bytes, self.converted("rgb24").to_ndarray()))
+
+    def converted(self, pixel_format: str) -> av.VideoFrame:
+        """The stored picture in another format, at the first frame's size if that has changed."""
+        width, height = self.view.stored_width, self.view.stored_height
+        return converter(pixel_format).reformat(
+            self.picture, width, height, pixel_format, threads=1
+        )
+
+
+def converter(purpose: str) -> VideoReformatter:
+    """This thread's converter for one purpose: setting up a new one costs more than a frame."""
+    kept: dict[str, VideoReformatter] = vars(_converters)
+    if purpose not in kept:
+        kept[purpose] = VideoReformatter()
+    return kept[purpose]
+
+
+def open_video(
+    address: str,
+    name: str,
+    *,
+    device: str | None = None,
+    options: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+) -> tuple[InputContainer, av.VideoStream]:
+    """Open `address` and choose its video stream, or raise a `ValueError` about `name`."""
+    # Probing decodes a frame, so the limit has to be in force already.
+    limited = {"max_pixels": str(MOST_PIXELS), **(options or {})}
+    try:
+        container = av.open(address, "r", format=device, options=limited, timeout=timeout)
+    except av.ExitError:
+        raise ValueError(f"{name} sent no video for {timeout:g} s.") from None
+    except (av.InvalidDataError, av.EOFError):
+        raise ValueError(f"{name} is not a video, or is too damaged to open.") from None
+    except av.FFmpegError as error:
+        raise ValueError(f"{name} cannot be opened: {error.strerror}.") from None
+    try:
+        return container, _choose_stream(container, name)
+    except ValueError:
+        container.close()
+        raise
+
+
+def _choose_stream(container: InputContainer, name: str) -> av.VideoStream:
+    moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not moving or container.format.name in _TEXT_FORMATS:
+        raise ValueError(f"{name} holds no video.")
+    stream = next((s for s in moving if s.disposition & Disposition.default), moving[0])
+    if not stream.cctx:
+        raise ValueError(f"{name} is in a video format that FFmpeg cannot decode.")
+    if stream.cctx.width * stream.cctx.height > MOST_PIXELS:
+        raise too_large(name)
+    stream.cctx.options = {"max_pixels": str(MOST_PIXELS)}
+    return stream
+
+
+def nominal_rate(stream: av.VideoStream, fps: float | None) -> Fraction:
+    if fps is not None:
+        return Fraction(fps).limit_denominator(100_000)
+    return as_fraction(stream.guessed_rate) or as_fraction(stream.average_rate) or _USUAL_RATE
+
+
+def as_fraction(ratio: av.AVRational | None) -> Fraction | None:
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else None
+
+
+class Clock:
+    """Gives frames their times: from `fps` if given, else from timestamps, else from the rate."""
+
+    def __init__(self, stream: av.VideoStream, first: av.VideoFrame, fps: float | None) -> None:
+        self._tick = as_fraction(stream.time_base) or Fraction(1)
+        self._origin = None if fps else first.best_effort_timestamp
+        self._rate = fps or float(nominal_rate(stream, None))
+        self._latest = 0, 0.0
+
+    def time(self, index: int, picture: av.VideoFrame) -> float:
+        stamp = picture.best_effort_timestamp
+        if stamp is None or self._origin is None:
+            known_index, known_time = self._latest
+            return known_time + (index - known_index) / self._rate
+        time = (stamp - self._origin) * self._tick.numerator / self._tick.denominator
+        self._latest = index, time
+        return time

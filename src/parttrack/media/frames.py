@@ -1,0 +1,105 @@
+"""What every source has in common: numbered, timed, upright frames."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+MOST_PIXELS = 80_000_000
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Frames: TypeAlias = Generator["SourceFrame", None, None]
+
+
+class BrokenSourceError(OSError):
+    """A source that began well is damaged, cut short or has stalled. Earlier frames are good."""
+
+
+class SourceFrame:
+    """One frame of a source, as a viewer shows it."""
+
+    garbled = False
+    """Whether the decoder had to paper over damage in it."""
+
+    def __init__(self, index: int, time: float | None) -> None:
+        self.index = index
+        """The frame's number, counted from 0."""
+        self.time = time
+        """Seconds since the first frame; None for images without a frame rate."""
+
+    @property
+    def rgb(self) -> Bytes:
+        """The picture as (height, width, 3) bytes. Do not write to it."""
+        raise NotImplementedError
+
+    @property
+    def pixels(self) -> NDArray[Any]:
+        """What trackers are given: `rgb`, except that deep grey images keep their depth."""
+        return self.rgb
+
+
+class Source(ABC):
+    """A video, a series of images or a live stream. Iterating gives each `SourceFrame`."""
+
+    name: str
+    width: int
+    height: int
+    rate: Fraction | None
+    """The nominal frames a second. Frames carry their own, true times."""
+    pixel_aspect = Fraction(1)
+    """How much wider than high a viewer shows each pixel."""
+    live = False
+    dropped = 0
+    """How many frames of a live source were skipped to keep up."""
+
+    @abstractmethod
+    def frames(self, start: int = 0, end: int | None = None) -> Frames:
+        """Frames `start` to `end`, inclusive, or as many of them as there are.
+
+        Frame N is always the one that reading from the beginning gives. Unless the source is
+        live, any number of these iterators may be open at once, on any threads.
+        """
+
+    @abstractmethod
+    def count(self) -> int:
+        """The exact number of frames. For a video, the first call reads through the file."""
+
+    def estimated_count(self) -> int | None:
+        """The number of frames as far as it is known at no cost."""
+        return self.count()
+
+    def frames_backward(self, start: int, end: int = 0) -> Frames:
+        """Frames `start` down to `end`, inclusive, in bounded memory."""
+        return (self.frame(index) for index in range(start, end - 1, -1))
+
+    def frame(self, index: int) -> SourceFrame:
+        """One frame. To fetch many near each other, use a `FrameBrowser`."""
+        if index >= 0:
+            for frame in self.frames(index, index):
+                return frame
+        raise ValueError(self.lacks(index))
+
+    def lacks(self, index: int) -> str:
+        """The message for a frame that is not there."""
+        return f"{self.name} has no frame {index}: its frames are 0 to {self.count() - 1}."
+
+    def close(self) -> None:  # noqa: B027
+        """Release a live source. Files are open only while they are being iterated."""
+
+    def __iter__(self) -> Iterator[SourceFrame]:
+        return self.frames()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def too_large(name: str) -> ValueError:
+    return ValueError(
+        f"{name} is past the limit of {MOST_PIXELS // 10**6} megapixels a frame. Scale it down."
+    )

@@ -1,0 +1,150 @@
+"""A series of image files as a source."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cached_property
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from parttrack.media.frames import (
+    MOST_PIXELS,
+    BrokenSourceError,
+    Bytes,
+    Frames,
+    Source,
+    SourceFrame,
+    too_large,
+)
+
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+)
+_DEEP_MODES = {"I", "I;16", "I;16L", "I;16B", "F"}
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The images in `folder` in numeric order, without hidden files and other strays."""
+
+    def numeric(path: Path) -> tuple[list[int | str], str]:
+        pieces = re.split(r"(\d+)", path.stem.casefold())
+        return [int(text) if place % 2 else text for place, text in enumerate(pieces)], path.name
+
+    return sorted(
+        (
+            path
+            for path in folder.iterdir()
+            if path.suffix.lower() in IMAGE_SUFFIXES
+            and not path.name.startswith(".")
+            and not path.is_dir()
+        ),
+        key=numeric,
+    )
+
+
+class ImageFrame(SourceFrame):
+    def __init__(
+        self, index: int, time: float | None, pixels: NDArray[Any], shown: tuple[float, float]
+    ) -> None:
+        super().__init__(index, time)
+        self._pixels, self._shown = pixels, shown
+
+    @property
+    def pixels(self) -> NDArray[Any]:
+        return self._pixels
+
+    @cached_property
+    def rgb(self) -> Bytes:
+        if self._pixels.ndim == 3:
+            return self._pixels
+        black, white = self._shown
+        grey = (np.nan_to_num(self._pixels.astype(np.float32)) - black) * (255 / (white - black))
+        return np.dstack([grey.clip(0, 255).round().astype(np.uint8)] * 3)
+
+
+class ImageSource(Source):
+    """The given image files, in the given order; or the pages of a single file, such as a TIFF."""
+
+    def __init__(
+        self, files: Iterable[str | PathLike[str]], fps: float | None = None, name: str = ""
+    ) -> None:
+        self.files = [Path(file) for file in files]
+        if not self.files:
+            raise ValueError(f"{name or 'The list of files'} holds no images.")
+        self.name = name or str(self.files[0])
+        self.rate = None if fps is None else Fraction(fps).limit_denominator(100_000)
+        self._fps = fps
+        with _opened(self.files[0]) as image:
+            # A phone's JPEG can hold a second picture, which is a preview or a depth map.
+            stack = len(self.files) == 1 and image.format != "MPO"
+            self._pages: int = getattr(image, "n_frames", 1) if stack else 1
+            first = _upright_pixels(image)
+        self.height, self.width = first.shape[:2]
+        self._shown = _range_to_show(first)
+
+    def count(self) -> int:
+        return len(self.files) * self._pages
+
+    def frames(self, start: int = 0, end: int | None = None) -> Frames:
+        wanted = range(self.count())[start : None if end is None else end + 1]
+        for number, indices in groupby(wanted, lambda index: index // self._pages):
+            try:
+                with _opened(self.files[number]) as image:
+                    for index in indices:
+                        if self._pages > 1:
+                            image.seek(index)
+                        yield self._frame(index, image)
+            except ValueError as error:
+                raise BrokenSourceError(str(error)) from None
+
+    def _frame(self, index: int, image: Image.Image) -> ImageFrame:
+        pixels = _upright_pixels(image)
+        height, width = pixels.shape[:2]
+        if (width, height) != (self.width, self.height):
+            raise ValueError(
+                f"it is {width}x{height}, but the first image is {self.width}x{self.height}"
+            )
+        time = None if self._fps is None else index / self._fps
+        return ImageFrame(index, time, pixels, self._shown)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    """The image, not yet decoded. Whatever goes wrong with it is a `ValueError` that names it."""
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise too_large(str(path)) from None
+    except Image.UnidentifiedImageError:
+        raise ValueError(f"{path} is not an image, or is damaged.") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ValueError(f"{path} cannot be used: {cause}.") from None
+
+
+def _upright_pixels(image: Image.Image) -> NDArray[Any]:
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode in _DEEP_MODES:
+        deep = np.asarray(image)
+        return deep.astype(deep.dtype.newbyteorder("="), copy=False)
+    if "transparency" in image.info:
+        image = image.convert("RGBA")
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _range_to_show(pixels: NDArray[Any]) -> tuple[float, float]:
+    """The values of a deep image to show as black and white, since sensors use few of them."""
+    if pixels.ndim == 3:
+        return 0, 255
+    black, white = np.percentile(np.nan_to_num(pixels), (0.01, 99.99))
+    return float(black), float(white if white > black else black + 1)

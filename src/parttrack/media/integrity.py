@@ -1,0 +1,141 @@
+"""Decoding that notices missing frames, which FFmpeg mostly passes over in silence."""
+
+import heapq
+from collections.abc import Iterator
+
+import av
+from av.container import InputContainer
+
+_ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg1video", "mpeg2video", "mpeg4"}
+_MPEG4_PLACEHOLDER_BYTES = 19
+_DEEPEST_REORDERING = 16
+_DURATION_SLACK = 0.25
+_MATROSKA_FRAMING_BYTES = 64
+
+
+class DamageError(Exception):
+    """The next frame is missing. The message is the cause."""
+
+
+def promises_frame(packet: "av.Packet[av.VideoStream]", first: av.VideoFrame) -> bool:
+    """Whether `packet` is sure to hold one whole frame, with the packet's own timestamp."""
+    assert packet.stream is not None
+    codec = packet.stream.cctx.codec
+    if packet.pts is None or first.interlaced_frame:  # each field may have its own packet
+        return False
+    if codec.canonical_name == "mpeg4":
+        return packet.size > _MPEG4_PLACEHOLDER_BYTES
+    return codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only
+
+
+def whole_packets(
+    container: InputContainer, stream: av.VideoStream
+) -> Iterator["av.Packet[av.VideoStream]"]:
+    """The stream's packets from the beginning; then `DamageError` if the file promised more."""
+    matroska = container.format.name.startswith("matroska")
+    reached = 0.0
+    byte_end = skipped_bytes = latest = 0
+    for packet in container.demux():
+        if not packet.size:
+            continue
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None:
+            reached = max(reached, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        if matroska and packet.pos is not None:
+            skipped_bytes = max(skipped_bytes, packet.pos - byte_end if byte_end else 0)
+            byte_end = max(byte_end, packet.pos) + packet.size * (packet.pos >= byte_end)
+        if packet.stream_index != stream.index:
+            continue
+        if matroska and stamp is not None:
+            # After damage its reader resumes at the next cluster: both bytes and time are skipped.
+            leap = packet.duration and stamp - latest > 1.5 * packet.duration
+            if leap and packet.is_keyframe and skipped_bytes > _MATROSKA_FRAMING_BYTES:
+                raise DamageError("part of the file is unreadable")
+            skipped_bytes, latest = 0, max(latest, stamp)
+        yield packet  # type: ignore[misc]
+    if _is_cut_short(container, stream, reached):
+        raise DamageError("the file is cut short")
+
+
+def _is_cut_short(container: InputContainer, stream: av.VideoStream, reached: float) -> bool:
+    kind = container.format.name
+    if kind.startswith("mov") and len(stream.index_entries) and container.size:
+        last = stream.index_entries[len(stream.index_entries) - 1]
+        return last.pos + last.size > container.size
+    if kind == "avi":
+        return reached < stream.frames * float(stream.time_base or 0) - _DURATION_SLACK
+    if kind.startswith("matroska") and container.duration_estimation_method == "stream":
+        return reached < (container.duration or 0) / av.time_base - _DURATION_SLACK
+    return False
+
+
+def decode_checked(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """Every picture from the beginning, up to the first that is missing: then `DamageError`."""
+    ledger = _Ledger()
+    cause = None
+    try:
+        for packet in whole_packets(container, stream):
+            ledger.expect(packet)
+            yield from ledger.admit(stream.decode(packet))
+    except DamageError as error:
+        cause = str(error)
+    except av.FFmpegError:
+        cause = "its data is invalid"
+    try:
+        yield from ledger.admit(stream.decode(None))
+    except av.FFmpegError:
+        cause = cause or "its data is invalid"
+    if cause or ledger.is_owed:
+        raise DamageError(cause or "a frame cannot be decoded")
+
+
+class _Ledger:
+    """Matches the pictures that leave a decoder with the packets that went in."""
+
+    def __init__(self) -> None:
+        self._first: av.VideoFrame | None = None
+        self._early: list[av.Packet[av.VideoStream]] = []
+        self._owed: list[int] = []
+        self._held: list[av.VideoFrame] = []
+        self._reliable = True
+
+    @property
+    def is_owed(self) -> bool:
+        return self._reliable and bool(self._owed)
+
+    def expect(self, packet: "av.Packet[av.VideoStream]") -> None:
+        if not self._reliable or packet.is_discard:
+            return
+        if self._first is None:
+            self._early.append(packet)
+        elif packet.pts is None or self._first.pts is None:
+            self._reliable = False
+        elif not promises_frame(packet, self._first):
+            self._reliable = False
+        # A recording cut from a stream can open with pictures that depend on what came before.
+        elif packet.pts >= self._first.pts:
+            heapq.heappush(self._owed, packet.pts)
+
+    def admit(self, pictures: list[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        """Pass pictures on, but hold back those that follow a gap."""
+        for picture in pictures:
+            if self._first is None:
+                self._first = picture
+                while self._early:
+                    self.expect(self._early.pop())
+            self._held.append(picture)
+            if self._reliable and self._is_after_gap(picture):
+                if len(self._held) > _DEEPEST_REORDERING:
+                    raise DamageError("a frame cannot be decoded")
+                continue
+            yield from self._held
+            self._held.clear()
+
+    def _is_after_gap(self, picture: av.VideoFrame) -> bool:
+        if picture.pts is not None and self._owed and picture.pts > self._owed[0]:
+            return True
+        if len(self._held) == 1 and self._owed and picture.pts == self._owed[0]:
+            heapq.heappop(self._owed)
+        else:  # nothing is missing: this file's timestamps are merely out of order
+            self._reliable = False
+        return False

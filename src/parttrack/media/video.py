@@ -1,0 +1,195 @@
+"""A video file as a source, with exact access to any frame."""
+
+import threading
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av.container import InputContainer
+
+from parttrack.media.decoding import Clock, DecodedFrame, View, nominal_rate, open_video
+from parttrack.media.frames import BrokenSourceError, Frames, Source
+from parttrack.media.integrity import DamageError, decode_checked, promises_frame, whole_packets
+
+_BACKWARD_BYTES = 400 * 2**20
+_BACKWARD_FRAMES = 300
+_SEEK_ATTEMPTS = 3
+_SMALL_PICTURE = 640 * 360
+
+
+class _Index(NamedTuple):
+    stamps: Sequence[int | None]
+    """Each frame's timestamp."""
+    entries: Sequence[int]
+    """The frames at which decoding can begin; none if timestamps do not identify frames."""
+    damaged: bool = False
+
+
+class VideoSource(Source):
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        self.path, self.name, self._fps = path, str(path), fps
+        self._index: _Index | None = None
+        self._indexing = threading.Lock()
+        with self._opened(threaded=False) as (container, stream):
+            try:
+                self._first = next(decode_checked(container, stream))
+            except (DamageError, StopIteration):
+                raise ValueError(f"{path} holds no frame that can be decoded.") from None
+            self._view = View.of(self._first)
+            self.width, self.height = self._view.size
+            self.rate = nominal_rate(stream, fps)
+            self.pixel_aspect = self._view.pixel_aspect(stream)
+            seconds = (container.duration or 0) / av.time_base
+            self._estimate = stream.frames or round(seconds * nominal_rate(stream, None)) or None
+        self.frame_bytes = sum(plane.buffer_size for plane in self._first.planes)
+        """The memory that one decoded frame holds."""
+
+    def estimated_count(self) -> int | None:
+        return self._estimate if self._index is None else self.count()
+
+    def count(self) -> int:
+        return len(self._indexed().stamps)
+
+    def frames(self, start: int = 0, end: int | None = None) -> Frames:
+        if end is not None and end < start:
+            return
+        for frame in self._from(start):
+            yield frame
+            if frame.index == end:
+                return
+
+    def frames_backward(self, start: int, end: int = 0) -> Frames:
+        most = max(1, min(_BACKWARD_BYTES // self.frame_bytes, _BACKWARD_FRAMES))
+        entries = self._indexed().entries
+        while start >= end:
+            # A run that begins where decoding can begin wastes nothing.
+            first = max(end, start - most + 1)
+            place = bisect_right(entries, first - 1)
+            if first > end and place < len(entries) and entries[place] <= start:
+                first = entries[place]
+            run = list(self.frames(first, start))
+            while run:
+                yield run.pop()
+            start = first - 1
+
+    def _from(self, start: int) -> Frames:
+        if start > 0:
+            stamps, entries, damaged = self._indexed()
+            # Some formats land later than asked, so earlier entries are tried as well.
+            for entry in entries[: bisect_right(entries, start)][::-1][:_SEEK_ATTEMPTS]:
+                if entry == 0 or start >= len(stamps):
+                    break
+                for frame in self._after_seeking(entry, start):
+                    yield frame
+                    start = frame.index + 1
+            if start >= len(stamps) and not damaged:
+                return
+        # Counting from the beginning is always right, and explains any damage.
+        yield from (frame for frame in self._counted() if frame.index >= start)
+
+    def _counted(self) -> Iterator[DecodedFrame]:
+        index = 0
+        with self._opened() as (container, stream):
+            clock = Clock(stream, self._first, self._fps)
+            try:
+                for picture in decode_checked(container, stream):
+                    yield DecodedFrame(index, clock.time(index, picture), picture, self._view)
+                    index += 1
+            except DamageError as cause:
+                message = f"{self.name} is damaged at frame {index}: {cause}."
+                raise BrokenSourceError(message) from None
+
+    def _after_seeking(self, entry: int, index: int) -> Iterator[DecodedFrame]:
+        """Frames from `index` on, decoded from `entry`, for as long as they match the index."""
+        stamps = self._indexed().stamps
+        entry_stamp, wanted = stamps[entry], stamps[index]
+        if entry_stamp is None or wanted is None:
+            return
+        with self._opened() as (container, stream), suppress(av.FFmpegError):
+            clock = Clock(stream, self._first, self._fps)
+            container.seek(entry_stamp, stream=stream)
+            skips = stream.cctx.name == "h264"  # other decoders' "unreferenced" is not exact
+            entered = False
+            for packet in container.demux(stream):
+                if skips:
+                    early = packet.pts is not None and packet.pts < wanted
+                    stream.cctx.skip_frame = "NONREF" if early else "DEFAULT"
+                for picture in stream.decode(packet):
+                    stamp = picture.best_effort_timestamp
+                    if stamp is None:
+                        return
+                    entered = entered or (picture.key_frame and stamp <= wanted)
+                    if stamp < wanted:
+                        continue
+                    if not entered or index == len(stamps) or stamp != stamps[index]:
+                        return
+                    yield DecodedFrame(index, clock.time(index, picture), picture, self._view)
+                    index += 1
+
+    def _indexed(self) -> _Index:
+        with self._indexing:
+            if self._index is None:
+                self._index = self._index_packets() or self._index_pictures()
+            return self._index
+
+    def _index_packets(self) -> _Index | None:
+        """The index from timestamps alone, if each packet is sure to be one frame."""
+        origin = self._first.pts
+        stamps, keys = [], []
+        with self._opened(threaded=False) as (container, stream):
+            try:
+                for packet in whole_packets(container, stream):
+                    if origin is None or packet.pts is None:
+                        return None
+                    if not promises_frame(packet, self._first):
+                        return None
+                    if packet.is_discard or (packet.pts < origin and len(keys) < 2):
+                        continue
+                    stamps.append(packet.pts)
+                    if packet.is_keyframe:
+                        keys.append(packet.pts)
+            except (DamageError, av.FFmpegError):
+                return None
+            # B-frames whose timestamps never go back carry their decoding order, not their own.
+            mislabelled = stream.cctx.has_b_frames and _is_rising(stamps)
+        stamps.sort()
+        if mislabelled or not _is_rising(stamps) or not _is_rising(keys):
+            return None
+        return _Index(stamps, [bisect_right(stamps, key) - 1 for key in keys])
+
+    def _index_pictures(self) -> _Index:
+        stamps, entries, damaged = [], [], False
+        try:
+            for frame in self._counted():
+                stamps.append(frame.picture.best_effort_timestamp)
+                if frame.picture.key_frame:
+                    entries.append(frame.index)
+        except BrokenSourceError:
+            damaged = True
+        known = [stamp for stamp in stamps if stamp is not None]
+        usable = known == stamps[: len(known)] and _is_rising(known)
+        return _Index(stamps, entries if usable else [], damaged)
+
+    @contextmanager
+    def _opened(self, *, threaded: bool = True) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        container, stream = open_video(file_address(self.path), self.name)
+        with container:
+            # Handing a small picture to another thread costs more than decoding it.
+            if threaded and self.width * self.height > _SMALL_PICTURE:
+                stream.cctx.thread_type = "AUTO"
+            else:
+                stream.cctx.thread_count = 1
+            yield container, stream
+
+
+def file_address(path: Path) -> str:
+    """`path` for FFmpeg, which would take a name with a colon for a protocol."""
+    return f"file:{path}"
+
+
+def _is_rising(stamps: Sequence[int]) -> bool:
+    return all(earlier < later for earlier, later in pairwise(stamps))

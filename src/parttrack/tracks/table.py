@@ -1,0 +1,156 @@
+"""The one reader of tables, as people, Windows and spreadsheets save them."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from os import PathLike
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 30
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(
+    ("", "0", "false", "no", "n"), False
+)
+
+
+class _Layout(NamedTuple):
+    name: str
+    columns: dict[str, int]
+    delimiter: str
+
+
+class Record:
+    """One row of a table. A column that the table lacks reads as empty."""
+
+    __slots__ = ("_cells", "_layout", "line")
+
+    def __init__(self, layout: _Layout, line: int, cells: list[str]) -> None:
+        self._layout, self.line, self._cells = layout, line, cells
+
+    @property
+    def place(self) -> str:
+        """The file and line, for messages."""
+        return f"{self._layout.name}, line {self.line}"
+
+    def error(self, cause: str) -> ValueError:
+        return ValueError(f"{self.place}: {cause}")
+
+    def has(self, column: str) -> bool:
+        return column in self._layout.columns
+
+    def cell(self, column: str) -> str:
+        position = self._layout.columns.get(column)
+        return "" if position is None else self._cells[position].strip()
+
+    def text(self, column: str) -> str:
+        """The cell as it was before `spreadsheet_text`."""
+        cell = self.cell(column)
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+    def number(self, column: str) -> float:
+        """A finite number, with a decimal point or a decimal comma."""
+        cell = self.cell(column)
+        foreign_mark = "." if self._layout.delimiter == ";" else ","
+        if foreign_mark in cell and _MAYBE_THOUSANDS.fullmatch(cell):
+            raise self.error(
+                f"{column} is {cell!r}, which could be {cell.replace(foreign_mark, '')} or a "
+                "fraction. Save it without thousands separators, or with one more decimal."
+            )
+        try:
+            value = float(cell.replace(",", ".").replace("−", "-"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{column} must be a number, not {_quoted(cell)}.")
+        return value
+
+    def integer(self, column: str) -> int:
+        """A whole number from 0 up."""
+        cell = self.cell(column)
+        if cell.isdecimal() and len(cell) < 19:
+            return int(cell)
+        value = self.number(column)
+        if not 0 <= value < 2**53 or not value.is_integer():
+            raise self.error(f"{column} must be a whole number from 0 up, not {_quoted(cell)}.")
+        return int(value)
+
+    def switch(self, column: str) -> bool:
+        cell = self.cell(column)
+        answer = _SWITCHES.get(re.sub(r"[.,]0+$", "", cell.lower()) if cell[1:] else cell.lower())
+        if answer is None:
+            raise self.error(f"{column} must be 1 or 0, not {_quoted(cell)}.")
+        return answer
+
+
+def read_table(path: str | PathLike[str], required: Sequence[str]) -> Iterator[Record]:
+    """Stream the rows below the header that names the `required` columns, given in lower case.
+
+    The header settles the delimiter. Title lines above it and blank rows are skipped. Every
+    fault is a `ValueError` that names the file and, where there is one, the line.
+    """
+    try:
+        with open(path, encoding="utf-8-sig", newline="") as lines:  # noqa: PTH123
+            yield from _records(lines, str(path), required)
+    except UnicodeDecodeError:
+        raise ValueError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
+    except csv.Error as error:
+        raise ValueError(f"{path} is not a CSV table: {error}.") from None
+
+
+def spreadsheet_text(text: str) -> str:
+    """`text` for a CSV cell, with an apostrophe first if a spreadsheet would run it."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _records(lines: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Record]:
+    lines = iter(lines)
+    top = list(islice(lines, _LINES_ABOVE_HEADER))
+    header_line, header, delimiter = _find_header(top, name, required)
+    for column in header:
+        if column and header.count(column) > 1:
+            raise ValueError(f"{name}, line {header_line}: two columns are called {column}.")
+    layout = _Layout(name, {column: at for at, column in enumerate(header)}, delimiter)
+    needed = max(layout.columns[column] for column in required) + 1
+    reader = _reader(chain(top[header_line:], lines), delimiter, strict=True)
+    for cells in reader:
+        if not "".join(cells).strip() or cells[0].startswith("#"):
+            continue
+        record = Record(layout, header_line + reader.line_num, cells)
+        if len(cells) != len(header):
+            if len(cells) < needed or "".join(cells[len(header) :]).strip():
+                raise record.error(
+                    f"it has {len(cells)} cells, but the header has {len(header)}. "
+                    "Keep empty cells, and quote any that hold the separator."
+                )
+            cells += [""] * (len(header) - len(cells))
+        yield record
+
+
+def _find_header(top: list[str], name: str, required: Sequence[str]) -> tuple[int, list[str], str]:
+    missing = list(required)
+    for number, line in enumerate(top, 1):
+        for delimiter in _DELIMITERS:
+            header = [cell.strip().lower() for cell in next(_reader([line], delimiter), [])]
+            absent = [column for column in required if column not in header]
+            if not absent:
+                return number, header, delimiter
+            missing = min(missing, absent, key=len)
+    fault = f"has no column {', '.join(missing)}" if "".join(top).strip() else "is empty"
+    raise ValueError(f"{name} {fault}. It needs a header with {','.join(required)}.")
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> "Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _quoted(cell: str) -> str:
+    return repr(cell[:40]) if cell else "empty"
