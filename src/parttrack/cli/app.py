@@ -15,7 +15,10 @@ import typer
 import parttrack
 from parttrack.cli.common import say
 
-COMMANDS = ("frames",)
+COMMANDS = (
+    "frames",
+    "evaluate",
+)
 FAILED, BAD_INPUT = 1, 2
 
 

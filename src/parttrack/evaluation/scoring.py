@@ -1,0 +1,101 @@
+"""Score trackers on labelled sequences.
+
+sequences = find_sequences(["data/otb"])
+plain = Entrant("wpm", {"some_option": False}, label="wpm, plain")
+done = evaluate(sequences, ["wpm", plain, "csrt"], seeds=range(5))
+done.trackers["wpm"].overall.scores.auc
+done.trackers["csrt"].sequences["Girl"].scores.cle
+done.trackers["wpm, plain"].overall.spread("cdr")
+"""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+
+from parttrack.evaluation.entrants import Entrant
+from parttrack.evaluation.protocols import Protocol
+from parttrack.evaluation.results import Evaluation, TrackerResults
+from parttrack.evaluation.runs import Contest, Trace, hold
+from parttrack.evaluation.saved import load_trace
+from parttrack.evaluation.sequences import LabelledSequence
+from parttrack.tracks.executor import Executor, Failure
+
+_Traces = dict[tuple[str, str, int], list[Trace]]
+"""By sequence name, entrant's title and seed."""
+
+
+def evaluate(
+    sequences: Iterable[LabelledSequence],
+    trackers: Iterable[str | Entrant],
+    *,
+    protocol: Protocol | str = Protocol.OPE,
+    seeds: Iterable[int] = (0,),
+    executor: Executor | None = None,
+    clock: Callable[[], float] = time.perf_counter,
+    on_done: Callable[[LabelledSequence], object] = lambda _: None,
+) -> Evaluation:
+    """Run every tracker with every seed on every sequence, decoding each sequence once.
+
+    The work is done in this process unless `executor` says otherwise. A tracker that crashes is
+    listed in the result's `errors`; a sequence that cannot be read raises `ValueError`.
+    """
+    sequences, seeds, protocol = list(sequences), tuple(seeds), Protocol(protocol)
+    entrants = [Entrant(one) if isinstance(one, str) else one for one in trackers]
+    _check_names("sequence", [sequence.name for sequence in sequences])
+    _check_names("tracker", [entrant.title for entrant in entrants])
+    _check_names("seed", [str(seed) for seed in seeds])
+    results: dict[str, TrackerResults] = {}
+    traces: _Traces = {}
+    entries: list[tuple[Entrant, int]] = []
+    for entrant in entrants:
+        entrant.check()
+        used = seeds if entrant.is_seeded else seeds[:1]
+        results[entrant.title] = TrackerResults(dict(entrant.options), used)
+        if entrant.folder is None:
+            entries += [(entrant, seed) for seed in used]
+            continue
+        if protocol is not Protocol.OPE:
+            raise ValueError(f"Saved boxes ({entrant.name}) are one pass: use the protocol ope.")
+        for sequence in sequences:
+            traces[sequence.name, entrant.title, used[0]] = [load_trace(entrant.folder, sequence)]
+
+    if entries:
+        # The longest go first, so that no worker is left with a long one at the end.
+        ordered = sorted(sequences, key=len, reverse=True)
+        contests = [Contest(sequence, tuple(entries), protocol, clock) for sequence in ordered]
+        traces |= _hold_all(contests, executor or Executor(workers=0), on_done)
+    for title, result in results.items():
+        for sequence in sequences:
+            result.add(sequence, [traces[sequence.name, title, seed] for seed in result.seeds])
+    return Evaluation(protocol, sequences, results)
+
+
+def _hold_all(
+    contests: Sequence[Contest], executor: Executor, on_done: Callable[[LabelledSequence], object]
+) -> _Traces:
+    traces: _Traces = {}
+    apart: list[Contest] = []
+    with closing(executor.run(hold, contests)) as outcomes:
+        for index, outcome in outcomes:
+            contest = contests[index]
+            sequence = contest.sequence
+            if isinstance(outcome, Failure):
+                if not outcome.killed:
+                    raise ValueError(f"{sequence.name}: {outcome.reason}")
+                if len(contest.entries) > 1:  # running each alone shows which one was to blame
+                    apart += [contest._replace(entries=(entry,)) for entry in contest.entries]
+                    on_done(sequence)
+                    continue
+                outcome = [[Trace.blank(sequence.first_box, len(sequence), outcome.reason)]]
+            for (entrant, seed), group in zip(contest.entries, outcome, strict=True):
+                traces[sequence.name, entrant.title, seed] = group
+            on_done(sequence)
+    return traces | _hold_all(apart, executor, lambda _: None) if apart else traces
+
+
+def _check_names(kind: str, names: list[str]) -> None:
+    if not names:
+        raise ValueError(f"An evaluation needs at least one {kind}.")
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"The {kind} {name} is given twice.")
