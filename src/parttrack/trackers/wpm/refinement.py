@@ -1,0 +1,39 @@
+"""The root's place to a fraction of a cell."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parttrack.vision.resampling import Floats
+
+_STILL_SHIFT = 0.05  # of a portrait's pixel, which is half a cell
+_STILL_CHANGE = 0.1  # of a portrait's variance
+
+
+def refined_peak(scores: Floats, row: int, column: int) -> NDArray[np.float64]:
+    """The shift from the map's middle to the top of a parabola through the peak, along each axis."""
+    peak = (_vertex(scores[:, column], row), _vertex(scores[row], column))
+    return np.array(peak) - len(scores) // 2
+
+
+def is_still(before: Floats, now: Floats) -> bool:
+    """Whether two pictures show the same thing in the same place, but for noise.
+
+    A peak is never quite symmetrical, so a parabola alone would let the box creep on a still object.
+    """
+    change = now - before
+    if np.square(change).mean() > _STILL_CHANGE * before.var():
+        return False
+    slopes = (before[2:, 1:-1] - before[:-2, 1:-1], before[1:-1, 2:] - before[1:-1, :-2])
+    # The least-squares shift along each axis; these slopes span two pixels.
+    return all(
+        2 * abs((slope * change[1:-1, 1:-1]).sum()) <= _STILL_SHIFT * np.square(slope).sum()
+        for slope in slopes
+    )
+
+
+def _vertex(line: Floats, at: int) -> float:
+    if not 0 < at < len(line) - 1:
+        return at
+    before, peak, after = line[at - 1 : at + 2].tolist()
+    curvature = before - 2 * peak + after
+    return float(at + (before - after) / (2 * curvature)) if curvature < 0 else at
