@@ -16,6 +16,8 @@ import parttrack
 from parttrack.cli.common import say
 
 COMMANDS = (
+    "demo",
+    "track",
     "frames",
     "evaluate",
 )

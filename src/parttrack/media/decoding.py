@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple, cast
 
 import av
@@ -65,7 +64,7 @@ class DecodedFrame(SourceFrame):
         self.picture, self.view = picture, view
         self.garbled = picture.is_corrupt or bool(picture.decode_error_flags)
 
-    @cached_property
+    @property
     def rgb(self) -> Bytes:
         return np.ascontiguousarray(self.pixels)
 

@@ -54,6 +54,8 @@ class Source(ABC):
     live = False
     dropped = 0
     """How many frames of a live source were skipped to keep up."""
+    ended = False
+    """Whether a live source has been read to its end."""
 
     @abstractmethod
     def frames(self, start: int = 0, end: int | None = None) -> Frames:

@@ -1,7 +1,7 @@
 """Decoding that notices missing frames, which FFmpeg mostly passes over in silence."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import av
 from av.container import InputContainer
@@ -82,7 +82,8 @@ def decode_checked(container: InputContainer, stream: av.VideoStream) -> Iterato
     except av.FFmpegError:
         cause = "its data is invalid"
     try:
-        yield from ledger.admit(stream.decode(None))
+        rest = stream.decode(None)
+        yield from ledger.admit(ledger.unbroken(rest) if cause else rest)
     except av.FFmpegError:
         cause = cause or "its data is invalid"
     if cause or ledger.is_owed:
@@ -94,6 +95,7 @@ class _Ledger:
 
     def __init__(self) -> None:
         self._first: av.VideoFrame | None = None
+        self._latest: av.VideoFrame | None = None
         self._early: list[av.Packet[av.VideoStream]] = []
         self._owed: list[int] = []
         self._held: list[av.VideoFrame] = []
@@ -108,15 +110,13 @@ class _Ledger:
             return
         if self._first is None:
             self._early.append(packet)
-        elif packet.pts is None or self._first.pts is None:
-            self._reliable = False
-        elif not promises_frame(packet, self._first):
+        elif self._first.pts is None or not promises_frame(packet, self._first):
             self._reliable = False
         # A recording cut from a stream can open with pictures that depend on what came before.
-        elif packet.pts >= self._first.pts:
+        elif packet.pts is not None and packet.pts >= self._first.pts:
             heapq.heappush(self._owed, packet.pts)
 
-    def admit(self, pictures: list[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    def admit(self, pictures: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
         """Pass pictures on, but hold back those that follow a gap."""
         for picture in pictures:
             if self._first is None:
@@ -124,12 +124,23 @@ class _Ledger:
                 while self._early:
                     self.expect(self._early.pop())
             self._held.append(picture)
+            self._latest = picture
             if self._reliable and self._is_after_gap(picture):
                 if len(self._held) > _DEEPEST_REORDERING:
                     raise DamageError("a frame cannot be decoded")
                 continue
             yield from self._held
             self._held.clear()
+
+    def unbroken(self, pictures: list[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        """Those of the last pictures before damage that follow on with no room for a lost one."""
+        for picture in pictures:
+            if (latest := self._latest) is not None:
+                if latest.pts is None or picture.pts is None:
+                    return
+                if not 0 < picture.pts - latest.pts <= 1.5 * latest.duration:
+                    return
+            yield picture
 
     def _is_after_gap(self, picture: av.VideoFrame) -> bool:
         if picture.pts is not None and self._owed and picture.pts > self._owed[0]:

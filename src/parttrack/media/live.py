@@ -61,7 +61,7 @@ class LiveSource(Source):
         self._can_wait = bool(self._container.duration)
         self._waiting: deque[tuple[float, DecodedFrame]] = deque()
         self._changed = threading.Condition()
-        self._started = self._closed = self._ended = False
+        self._started = self._closed = self._drained = False
         self._fault: Exception | None = None
         self._received = 1
 
@@ -100,7 +100,7 @@ class LiveSource(Source):
     def _next(self) -> DecodedFrame | None:
         with self._changed:
             # FFmpeg's own timeout does not reach a read from a pipe or a camera.
-            while not (self._waiting or self._ended or self._closed):
+            while not (self._waiting or self._drained or self._closed):
                 received = self._received
                 if not self._changed.wait(STALL_SECONDS) and received == self._received:
                     raise self._stalled()
@@ -112,6 +112,7 @@ class LiveSource(Source):
                 return self._waiting.popleft()[1]
             if self._fault:
                 raise self._fault
+            self.ended = True
             return None
 
     def _drop_late(self) -> None:
@@ -145,7 +146,7 @@ class LiveSource(Source):
         finally:
             self._container.close()
             with self._changed:
-                self._ended = True
+                self._drained = True
                 self._changed.notify_all()
 
     def _offer(self, due: float, frame: DecodedFrame) -> None:

@@ -54,6 +54,9 @@ class VideoSource(Source):
     def count(self) -> int:
         return len(self._indexed().stamps)
 
+    def lacks(self, index: int) -> str:
+        return super().lacks(index) + (" After that it is damaged." * self._indexed().damaged)
+
     def frames(self, start: int = 0, end: int | None = None) -> Frames:
         if end is not None and end < start:
             return

@@ -1,0 +1,107 @@
+"""Carrying out a run for the command line: its files, progress, Ctrl-C and summary."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from time import perf_counter
+
+import typer
+
+from parttrack.cli.common import counted, progress, say
+from parttrack.media.frames import BrokenSourceError
+from parttrack.tracks.files import TRACK_HEADER, format_rows
+from parttrack.tracks.outputs import GrowingFile
+from parttrack.tracks.run import Outcome, Run
+from parttrack.tracks.summary import Summary
+
+_KILLED_BY_SIGNAL = 128
+
+
+def record(run: Run, output: Path | None, video: Path | None) -> None:
+    """Write rows to `output` or standard output as they come, and draw them on `video`."""
+    summary, began = Summary(), perf_counter()
+    try:
+        with _stopping_gently(run) as signals, ExitStack() as stack:
+            write = stack.enter_context(GrowingFile(output)).write if output else _print
+            draw = stack.enter_context(_drawing(video, run)) if video else None
+            if output or not sys.stdout.isatty():  # rows on the terminal are progress enough
+                run.on_frame = stack.enter_context(progress("Tracking", run.expected_frames()))
+            header = TRACK_HEADER
+            for outcome in stack.enter_context(closing(run.outcomes(pictures=bool(video)))):
+                write(header + format_rows(outcome.rows))
+                header = ""
+                if draw:
+                    draw(outcome)
+                summary.add(outcome.rows)
+            if not summary.frames:
+                if signals:
+                    raise typer.Exit(_KILLED_BY_SIGNAL + signals[0])
+                frames = counted(run.source.count(), "frame")
+                raise ValueError(f"{run.source.name} ended after {frames}, before the first box.")
+    except BrokenSourceError:
+        _report(run, summary, perf_counter() - began)
+        raise
+    _report(run, summary, perf_counter() - began)
+    if signals:
+        say("Stopped early. The rows so far are complete.")
+        raise typer.Exit(_KILLED_BY_SIGNAL + signals[0])
+    if run.source.live and run.source.ended:
+        say(f"{run.source.name} has ended.")
+
+
+def _print(text: str) -> None:
+    # Bytes, since a track is UTF-8 with plain line ends whatever the console's habits.
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _drawing(path: Path, run: Run) -> Iterator[Callable[[Outcome], None]]:
+    from parttrack.media.canvas import Canvas
+    from parttrack.tracks.overlay import draw_rows, video_output
+
+    def draw(outcome: Outcome) -> None:
+        assert outcome.frame is not None
+        canvas = Canvas.of(outcome.frame)
+        draw_rows(canvas, outcome.rows)
+        writer.write(canvas, outcome.frame.time)
+
+    with video_output(path, run.source) as writer:
+        yield draw
+
+
+@contextmanager
+def _stopping_gently(run: Run) -> Iterator[list[int]]:
+    """Let the first Ctrl-C or `kill` end the run between frames. Gives the signals received."""
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+        run.stop()
+
+    on_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+    earlier = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _report(run: Run, summary: Summary, seconds: float) -> None:
+    if not summary.frames:
+        return
+    say(
+        f"Tracked {counted(summary.objects, 'object')} through {counted(summary.frames, 'frame')} "
+        f"in {seconds:.1f} s ({summary.frames / seconds:,.0f} frames a second)."
+    )
+    for line in summary.losses() or ["Nothing was lost."]:
+        say(line)
+    if run.source.live:
+        say(f"Dropped {counted(run.source.dropped, 'frame')} to keep up.")

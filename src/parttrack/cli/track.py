@@ -1,0 +1,91 @@
+"""`parttrack track`: boxes or keyframes in, a track out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from parttrack.cli.common import (
+    FpsOption,
+    SetOption,
+    SourceArgument,
+    TrackerOption,
+    compile_notice,
+    parse_box,
+)
+from parttrack.trackers.registry import DEFAULT_TRACKER, parse_options
+
+
+def track(
+    source: SourceArgument,
+    box: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X,Y,W,H",
+            help="An object's left, top, width and height on frame --start, in pixels. Repeatable.",
+        ),
+    ] = None,
+    keyframes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A CSV with frame,id,x,y,w,h, or an edited track."),
+    ] = None,
+    tracker: TrackerOption = DEFAULT_TRACKER,
+    settings: SetOption = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A label for each --box in turn, or one for all."),
+    ] = None,
+    start: Annotated[int, typer.Option(metavar="N", help="The first frame, counted from 0.")] = 0,
+    end: Annotated[int | None, typer.Option(metavar="N", help="The last frame to track.")] = None,
+    backward: Annotated[
+        bool, typer.Option("--backward", help="Also track from each first box back to frame 0.")
+    ] = False,
+    stop_after_lost: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Give an object up once it is lost for this long."),
+    ] = None,
+    fps: FpsOption = None,
+    threads: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Threads that share the objects. Rows do not depend on it."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="The track; else standard output."),
+    ] = None,
+    video: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a video with the boxes and parts drawn."),
+    ] = None,
+) -> None:
+    """Follow objects through a video, and write their boxes as CSV."""
+    if bool(box) == bool(keyframes):
+        raise ValueError(
+            "Give either --box X,Y,W,H or --keyframes FILE. "
+            "To find a box, run parttrack ui or parttrack frames."
+        )
+    boxes = [parse_box(text) for text in box] if box else None
+    output = None if output == Path("-") else output
+
+    from parttrack.cli.recording import record
+    from parttrack.tracks.outputs import check_outputs
+    from parttrack.tracks.plan import Settings
+    from parttrack.tracks.run import Run, as_keyframes
+
+    check_outputs([output, video], [source, keyframes])
+    if video:
+        from parttrack.media.writer import check_video_name
+
+        check_video_name(video)
+    choices = Settings(
+        tracker=tracker,
+        options=parse_options(tracker, settings or ()),
+        start=start,
+        end=end,
+        backward=backward,
+        stop_after_lost=stop_after_lost,
+        threads=threads,
+    )
+    keys, choices = as_keyframes(boxes, keyframes, label or (), choices)
+    with compile_notice():
+        record(Run.open(source, keys, choices, fps=fps), output, video)

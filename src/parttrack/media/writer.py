@@ -1,0 +1,115 @@
+"""Writing video that keeps its timestamps and colours, and plays in a browser."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+from av.video.frame import PictureType
+
+from parttrack.media.canvas import Canvas
+from parttrack.media.video import file_address
+
+H264 = "libx264", {"preset": "veryfast", "crf": "20"}
+VP9 = "libvpx-vp9", {"deadline": "realtime", "cpu-used": "6", "crf": "28", "b": "0", "row-mt": "1"}
+_FORMATS = {
+    ".mp4": ("mp4", H264),
+    ".m4v": ("mp4", H264),
+    ".mov": ("mov", H264),
+    ".mkv": ("matroska", H264),
+    ".webm": ("webm", VP9),
+}
+# A whole number of these makes a millisecond, and a frame at every usual rate.
+_TICK = Fraction(1, 360_000)
+_USUAL_RATE = Fraction(25)
+_LARGEST_SIDE = 16384
+# Written in fragments, so that it plays however it is cut off; closing makes it an ordinary file.
+_MP4_OPTIONS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "1000000"}
+
+
+def check_video_name(path: Path) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise ValueError(f"{path} is not the name of a video. End it in {', '.join(_FORMATS)}.")
+
+
+class VideoWriter:
+    """Encodes canvases of one size into `path`, whose suffix chooses the format.
+
+    The video starts at the time of the first frame written. `rate` times frames that have none.
+    Other streams, such as sound, may be added to `container` before the first `write`.
+    """
+
+    def __init__(
+        self, path: Path, rate: Fraction | None = None, pixel_aspect: Fraction = Fraction(1)
+    ) -> None:
+        check_video_name(path)
+        self._rate, self._pixel_aspect = rate or _USUAL_RATE, pixel_aspect
+        kind, (codec, options) = _FORMATS[path.suffix.lower()]
+        with _as_os_error():
+            self.container = av.open(
+                file_address(path),
+                "w",
+                format=kind,
+                container_options=_MP4_OPTIONS if kind in ("mp4", "mov") else {},
+            )
+        stream = self.container.add_stream(codec, self._rate, dict(options))
+        assert isinstance(stream, av.VideoStream)
+        self._stream = stream
+        self._duration = max(1, round(1 / self._rate / _TICK))
+        self._origin = 0.0
+        self._stamp = -1
+        self.written = 0
+
+    def write(self, canvas: Canvas, time: float | None = None) -> None:
+        if time is None:
+            time = float(self.written / self._rate)
+        if not self.written:
+            self._begin(canvas)
+            self._origin = time
+        stamp = round((time - self._origin) * _TICK.denominator)
+        if stamp <= self._stamp:  # the source's clock jumped back, and players need it to rise
+            self._origin -= (self._stamp + self._duration - stamp) / _TICK.denominator
+            stamp = self._stamp + self._duration
+        picture = canvas.picture
+        picture.pts = self._stamp = stamp
+        picture.time_base, picture.pict_type = _TICK, PictureType.NONE
+        self._encode(picture)
+        self.written += 1
+
+    def close(self) -> None:
+        with _as_os_error(), self.container:
+            if self.written:
+                self._encode(None)
+
+    def _begin(self, canvas: Canvas) -> None:
+        if max(canvas.width, canvas.height) > _LARGEST_SIDE:
+            raise ValueError(f"A video can be at most {_LARGEST_SIDE} pixels wide and high.")
+        encoder = self._stream.cctx
+        encoder.width, encoder.height, encoder.pix_fmt = canvas.width, canvas.height, "yuv420p"
+        encoder.time_base = self._stream.time_base = _TICK
+        encoder.sample_aspect_ratio = self._pixel_aspect
+        encoder.thread_type = "FRAME"
+        for tag, value in canvas.tags._asdict().items():
+            setattr(encoder, tag, value)
+
+    def _encode(self, picture: av.VideoFrame | None) -> None:
+        with _as_os_error():
+            for packet in self._stream.encode(picture):
+                packet.duration = self._duration
+                self.container.mux(packet)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise OSError(f"The video could not be written: {error.strerror}.") from None
