@@ -20,6 +20,7 @@ COMMANDS = (
     "track",
     "frames",
     "evaluate",
+    "batch",
 )
 FAILED, BAD_INPUT = 1, 2
 

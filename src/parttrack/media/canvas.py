@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import av
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
+from numpy.typing import NDArray
 
 from parttrack.geometry import Box
 from parttrack.media.decoding import DecodedFrame, converter
@@ -107,12 +108,12 @@ class Canvas:
 
 def _planes(picture: av.VideoFrame) -> list[Bytes]:
     return [
-        np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+        np.asarray(plane).reshape(-1, plane.line_size)[: plane.height, : plane.width]
         for plane in picture.planes
     ]
 
 
-def _mix(region: Bytes, value: int, opacity: "np.uint16 | np.typing.NDArray[np.uint16]") -> None:
+def _mix(region: Bytes, value: int, opacity: np.uint16 | NDArray[np.uint16]) -> None:
     region[...] = (region * (255 - opacity) + (opacity * value + 127)) // 255
 
 

@@ -143,12 +143,17 @@ class Clock:
 
     def __init__(self, stream: av.VideoStream, first: av.VideoFrame, fps: float | None) -> None:
         self._tick = as_fraction(stream.time_base) or Fraction(1)
-        self._origin = None if fps else first.best_effort_timestamp
+        self._in_slots = stream.container.format.name == "avi"
+        self._origin = None if fps else self.stamp(first)
         self._rate = fps or float(nominal_rate(stream, None))
         self._latest = 0, 0.0
 
+    def stamp(self, picture: av.VideoFrame) -> int | None:
+        # AVI stores only a slot for each packet, and FFmpeg's guess from it is wrong for B-frames.
+        return picture.dts if self._in_slots else picture.best_effort_timestamp
+
     def time(self, index: int, picture: av.VideoFrame) -> float:
-        stamp = picture.best_effort_timestamp
+        stamp = self.stamp(picture)
         if stamp is None or self._origin is None:
             known_index, known_time = self._latest
             return known_time + (index - known_index) / self._rate

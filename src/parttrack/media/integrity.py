@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -10,7 +11,7 @@ _ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg1video", "mpeg2video",
 _MPEG4_PLACEHOLDER_BYTES = 19
 _DEEPEST_REORDERING = 16
 _DURATION_SLACK = 0.25
-_MATROSKA_FRAMING_BYTES = 64
+_MATROSKA_FRAMING_BYTES = 128
 
 
 class DamageError(Exception):
@@ -32,29 +33,43 @@ def whole_packets(
     container: InputContainer, stream: av.VideoStream
 ) -> Iterator["av.Packet[av.VideoStream]"]:
     """The stream's packets from the beginning; then `DamageError` if the file promised more."""
-    matroska = container.format.name.startswith("matroska")
+    holes = _MatroskaHoles(stream) if container.format.name.startswith("matroska") else None
     reached = 0.0
-    byte_end = skipped_bytes = latest = 0
     for packet in container.demux():
         if not packet.size:
             continue
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None:
             reached = max(reached, (stamp + (packet.duration or 0)) * float(packet.time_base))
-        if matroska and packet.pos is not None:
-            skipped_bytes = max(skipped_bytes, packet.pos - byte_end if byte_end else 0)
-            byte_end = max(byte_end, packet.pos) + packet.size * (packet.pos >= byte_end)
-        if packet.stream_index != stream.index:
-            continue
-        if matroska and stamp is not None:
-            # After damage its reader resumes at the next cluster: both bytes and time are skipped.
-            leap = packet.duration and stamp - latest > 1.5 * packet.duration
-            if leap and packet.is_keyframe and skipped_bytes > _MATROSKA_FRAMING_BYTES:
-                raise DamageError("part of the file is unreadable")
-            skipped_bytes, latest = 0, max(latest, stamp)
-        yield packet  # type: ignore[misc]
+        if holes and holes.precedes(packet):
+            raise DamageError("part of the file is unreadable")
+        if packet.stream_index == stream.index:
+            yield cast("av.Packet[av.VideoStream]", packet)
     if _is_cut_short(container, stream, reached):
         raise DamageError("the file is cut short")
+
+
+class _MatroskaHoles:
+    """After damage, FFmpeg resumes at the next cluster: it skips both bytes and time."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._video = stream.index
+        self._read_to = self._skipped = self._latest = 0
+
+    def precedes(self, packet: "av.Packet[Any]") -> bool:
+        if packet.pos is None or packet.pts is None:
+            return False
+        if self._read_to:
+            self._skipped = max(self._skipped, packet.pos - self._read_to)
+        extras = sum(data.data_size for data in packet.iter_sidedata())
+        # Packets of sound that share a block share its position too.
+        self._read_to = max(self._read_to, packet.pos) + packet.size + extras
+        if packet.stream_index != self._video:
+            return False
+        leap = packet.duration and packet.pts - self._latest > 1.5 * packet.duration
+        hole = bool(leap) and self._skipped > _MATROSKA_FRAMING_BYTES
+        self._skipped, self._latest = 0, max(self._latest, packet.pts)
+        return hole
 
 
 def _is_cut_short(container: InputContainer, stream: av.VideoStream, reached: float) -> bool:
@@ -73,10 +88,18 @@ def decode_checked(container: InputContainer, stream: av.VideoStream) -> Iterato
     """Every picture from the beginning, up to the first that is missing: then `DamageError`."""
     ledger = _Ledger()
     cause = None
+    keyed = False
     try:
         for packet in whole_packets(container, stream):
             ledger.expect(packet)
-            yield from ledger.admit(stream.decode(packet))
+            keyed = keyed or packet.is_keyframe
+            try:
+                pictures = stream.decode(packet)
+            except av.InvalidDataError:
+                if keyed and (ledger.has_begun or packet.is_keyframe):
+                    raise
+                continue  # a recording can open between two key frames
+            yield from ledger.admit(pictures)
     except DamageError as error:
         cause = str(error)
     except av.FFmpegError:
@@ -100,6 +123,10 @@ class _Ledger:
         self._owed: list[int] = []
         self._held: list[av.VideoFrame] = []
         self._reliable = True
+
+    @property
+    def has_begun(self) -> bool:
+        return self._first is not None
 
     @property
     def is_owed(self) -> bool:

@@ -4,6 +4,7 @@ import threading
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -26,12 +27,14 @@ class _Index(NamedTuple):
     """Each frame's timestamp."""
     entries: Sequence[int]
     """The frames at which decoding can begin; none if timestamps do not identify frames."""
+    of_packets: bool
+    """Whether the stamps are the packets' own, rather than those of `Clock`."""
     damaged: bool = False
 
 
 class VideoSource(Source):
     def __init__(self, path: Path, fps: float | None = None) -> None:
-        self.path, self.name, self._fps = path, str(path), fps
+        self.path, self.name = path, str(path)
         self._index: _Index | None = None
         self._indexing = threading.Lock()
         with self._opened(threaded=False) as (container, stream):
@@ -39,7 +42,7 @@ class VideoSource(Source):
                 self._first = next(decode_checked(container, stream))
             except (DamageError, StopIteration):
                 raise ValueError(f"{path} holds no frame that can be decoded.") from None
-            self._view = View.of(self._first)
+            self._view, self._clock = View.of(self._first), Clock(stream, self._first, fps)
             self.width, self.height = self._view.size
             self.rate = nominal_rate(stream, fps)
             self.pixel_aspect = self._view.pixel_aspect(stream)
@@ -81,7 +84,7 @@ class VideoSource(Source):
 
     def _from(self, start: int) -> Frames:
         if start > 0:
-            stamps, entries, damaged = self._indexed()
+            stamps, entries, _, damaged = self._indexed()
             # Some formats land later than asked, so earlier entries are tried as well.
             for entry in entries[: bisect_right(entries, start)][::-1][:_SEEK_ATTEMPTS]:
                 if entry == 0 or start >= len(stamps):
@@ -97,7 +100,7 @@ class VideoSource(Source):
     def _counted(self) -> Iterator[DecodedFrame]:
         index = 0
         with self._opened() as (container, stream):
-            clock = Clock(stream, self._first, self._fps)
+            clock = copy(self._clock)
             try:
                 for picture in decode_checked(container, stream):
                     yield DecodedFrame(index, clock.time(index, picture), picture, self._view)
@@ -108,21 +111,22 @@ class VideoSource(Source):
 
     def _after_seeking(self, entry: int, index: int) -> Iterator[DecodedFrame]:
         """Frames from `index` on, decoded from `entry`, for as long as they match the index."""
-        stamps = self._indexed().stamps
+        stamps, _, of_packets, _ = self._indexed()
         entry_stamp, wanted = stamps[entry], stamps[index]
         if entry_stamp is None or wanted is None:
             return
         with self._opened() as (container, stream), suppress(av.FFmpegError):
-            clock = Clock(stream, self._first, self._fps)
+            clock = copy(self._clock)
             container.seek(entry_stamp, stream=stream)
-            skips = stream.cctx.name == "h264"  # other decoders' "unreferenced" is not exact
+            # Other decoders' idea of a frame that nothing refers to is not exact.
+            skips = of_packets and stream.cctx.name == "h264"
             entered = False
             for packet in container.demux(stream):
                 if skips:
                     early = packet.pts is not None and packet.pts < wanted
                     stream.cctx.skip_frame = "NONREF" if early else "DEFAULT"
                 for picture in stream.decode(packet):
-                    stamp = picture.best_effort_timestamp
+                    stamp = picture.pts if of_packets else clock.stamp(picture)
                     if stamp is None:
                         return
                     entered = entered or (picture.key_frame and stamp <= wanted)
@@ -142,7 +146,8 @@ class VideoSource(Source):
     def _index_packets(self) -> _Index | None:
         """The index from timestamps alone, if each packet is sure to be one frame."""
         origin = self._first.pts
-        stamps, keys = [], []
+        stamps: list[int] = []
+        keys: list[int] = []
         with self._opened(threaded=False) as (container, stream):
             try:
                 for packet in whole_packets(container, stream):
@@ -162,20 +167,20 @@ class VideoSource(Source):
         stamps.sort()
         if mislabelled or not _is_rising(stamps) or not _is_rising(keys):
             return None
-        return _Index(stamps, [bisect_right(stamps, key) - 1 for key in keys])
+        return _Index(stamps, [bisect_right(stamps, key) - 1 for key in keys], True)
 
     def _index_pictures(self) -> _Index:
         stamps, entries, damaged = [], [], False
         try:
             for frame in self._counted():
-                stamps.append(frame.picture.best_effort_timestamp)
+                stamps.append(self._clock.stamp(frame.picture))
                 if frame.picture.key_frame:
                     entries.append(frame.index)
         except BrokenSourceError:
             damaged = True
         known = [stamp for stamp in stamps if stamp is not None]
         usable = known == stamps[: len(known)] and _is_rising(known)
-        return _Index(stamps, entries if usable else [], damaged)
+        return _Index(stamps, entries if usable else [], False, damaged)
 
     @contextmanager
     def _opened(self, *, threaded: bool = True) -> Iterator[tuple[InputContainer, av.VideoStream]]:

@@ -28,7 +28,7 @@ class Keyframe:
             object.__setattr__(self, "box", as_box(self.box))
         if not isinstance(self.label, str):
             raise TypeError(f"A label is text, not {self.label!r}.")
-        object.__setattr__(self, "label", self.label.strip())
+        object.__setattr__(self, "label", " ".join(self.label.split()))
 
 
 @dataclass(frozen=True, slots=True)

@@ -121,10 +121,17 @@ def _records(lines: Iterable[str], name: str, required: Sequence[str]) -> Iterat
     layout = _Layout(name, {column: at for at, column in enumerate(header)}, delimiter)
     needed = max(layout.columns[column] for column in required) + 1
     reader = _reader(chain(top[header_line:], lines), delimiter, strict=True)
-    for cells in reader:
-        if not "".join(cells).strip() or cells[0].startswith("#"):
+    while True:
+        line = header_line + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            raise ValueError(f"{name}, line {line}: check its quotes; {error}.") from None
+        if not "".join(cells).strip():
             continue
-        record = Record(layout, header_line + reader.line_num, cells)
+        record = Record(layout, line, cells)
         if len(cells) != len(header):
             if len(cells) < needed or "".join(cells[len(header) :]).strip():
                 raise record.error(

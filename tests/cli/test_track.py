@@ -1,0 +1,180 @@
+import csv
+import io
+import resource
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import parttrack
+from parttrack.cli import main
+from parttrack.evaluation.synthetic import Scene, hidden, wander
+from parttrack.media.drawing import colour_of
+from parttrack.tracks.files import read_track
+from tests.media.clips import packet_places, read_plainly, write_clip
+from tests.media.streams import served
+
+PATH = hidden(wander((70, 50, 44, 40), 50, reach=(30, 15)), range(40, 50))
+BOX = ["--box", "70,50,44,40"]
+COMMAND = [sys.executable, "-m", "parttrack"]
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    path = tmp_path_factory.mktemp("command") / "clip.mp4"
+    scene = Scene([PATH], size=(192, 144))
+    return str(write_clip(path, list(scene), muxing={"movflags": "faststart"}))
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_rows_go_to_standard_output_and_the_summary_to_standard_error(clip, capsys):
+    assert main(["track", clip, *BOX, "--label", "=tile", "--set", "seed=3"]) == 0
+    out, err = capsys.readouterr()
+    assert out.startswith("frame,time,id,label,x,y,w,h,confidence,state,keyframe\n")
+    lines = list(csv.DictReader(io.StringIO(out)))
+    rows = list(parttrack.track(clip, PATH[0], options={"seed": 3}))
+    assert [line["state"] for line in lines] == [row.state for row in rows]
+    for line, row in zip(lines[:40], rows, strict=False):
+        assert [float(line[name]) for name in "xywh"] == pytest.approx(row.box, abs=1e-4)
+    assert [lines[-1][name] for name in ("label", "x", "state")] == ["'=tile", "", "lost"]
+    assert "1 object through 50 frames" in err
+    assert "Object 1 (=tile) was lost on frames 4" in err
+
+
+def test_the_video_has_the_box_on_every_frame_also_going_backward(clip):
+    box = ",".join(map(str, PATH[20]))
+    options = ["--start", "20", "--end", "35", "--backward", "-o", "t.csv", "--video", "v.mp4"]
+    assert main(["track", clip, "--box", box, *options]) == 0
+    for row, (time, picture) in zip(read_track("t.csv"), read_plainly("v.mp4"), strict=True):
+        assert time == pytest.approx(row.time)
+        side = picture[round(row.box.y) : round(row.box.y + row.box.h), round(row.box.x) - 1]
+        assert np.abs(side - np.array(colour_of(1))).max(axis=1).min() < 60
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["gone.mp4", *BOX], "gone.mp4 does not exist"),
+        (["earlier.csv", *BOX], "also an input"),
+        (["CLIP"], "--box"),
+        (["CLIP", "--box", "1,2,3"], "four numbers"),
+        (["CLIP", "--box", "1,2,0,nan"], "192x144"),
+        (["CLIP", *BOX, "--start", "50"], "no frame 50"),
+        (["CLIP", *BOX, "--set", "colour=red"], "no option 'colour'"),
+        (["CLIP", *BOX, "--threads", "0"], "threads must be"),
+        (["CLIP", *BOX, "--video", "CLIP"], "also an input"),
+        (["CLIP", *BOX, "--video", "gone/v.mp4"], "folder does not exist"),
+        (["CLIP", *BOX, "--video", "v.xyz"], "not the name of a video"),
+        (["CLIP", "--keyframes", "gone.csv"], "gone.csv cannot be read"),
+    ],
+)
+def test_bad_input_gets_one_line_and_overwrites_nothing(clip, tmp_path, capsys, arguments, cause):
+    (tmp_path / "earlier.csv").write_text("earlier")
+    arguments = [clip if word == "CLIP" else word for word in arguments]
+    assert main(["track", *arguments, "-o", "earlier.csv"]) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert cause in err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_cut_video_keeps_its_rows_and_fails(clip, tmp_path, capsys):
+    with open(clip, "rb") as whole:  # noqa: PTH123
+        (tmp_path / "cut.mp4").write_bytes(whole.read(packet_places(clip)[24][0]))
+    assert main(["track", "cut.mp4", *BOX, "-o", "t.csv", "--video", "v.mp4"]) == 1
+    assert "cut.mp4 is damaged at frame 24" in capsys.readouterr().err
+    assert len(list(read_track("t.csv"))) == len(read_plainly("v.mp4")) == 24
+
+
+def test_the_end_of_a_stream_is_announced(clip, capsys):
+    with served(clip) as address:
+        assert main(["track", address, *BOX, "-o", "t.csv"]) == 0
+    assert capsys.readouterr().err.endswith(f"to keep up.\n{address} has ended.\n")
+
+
+def start(*arguments, **more):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, *arguments], **pipes, **more)
+
+
+def test_rows_come_at_once_and_ctrl_c_leaves_them_whole_and_a_video_that_plays(clip):
+    with (
+        served(clip, stall=True) as address,
+        start("track", address, *BOX, "--video", "v.mp4") as p,
+    ):
+        lines = [p.stdout.readline() for _ in range(4)]
+        p.send_signal(signal.SIGINT)
+        lines += p.stdout.readlines()
+        assert "Stopped early" in p.stderr.read()
+    assert p.returncode == 130
+    assert all(line.count(",") == 10 and line.endswith("\n") for line in lines)
+    assert len(read_plainly("v.mp4")) == len(lines) - 1
+
+
+def test_a_closed_pipe_ends_the_run_without_a_traceback(clip):
+    with start("track", clip, *BOX) as process:
+        process.stdout.close()
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 1
+
+
+@pytest.mark.parametrize("room", [20, 1000])
+def test_a_full_disk_leaves_whole_rows_or_the_earlier_file(clip, tmp_path, room):
+    list(parttrack.track(clip, PATH[0]))  # the compile cache must not meet the limit first
+    (tmp_path / "t.csv").write_text("earlier")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    with start("track", clip, *BOX, "-o", "t.csv", preexec_fn=limit) as process:
+        assert "t.csv: File too large" in process.stderr.read()
+    assert process.returncode == 1
+    if room == 20:
+        assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+    else:
+        assert (tmp_path / "t.csv").read_text().endswith(",0\n")
+        assert len(list(read_track("t.csv"))) > 10
+
+
+def test_help_loads_nothing_heavy():
+    program = (
+        "import sys; from parttrack.cli import main; main(['track', '--help']); "
+        "assert not {'numpy', 'av', 'numba', 'PIL', 'rich'} & set(sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "--stop-after-lost" in done.stdout
+
+
+def test_frames_saves_the_frame_asked_for(clip, capsys):
+    assert main(["frames", clip, "--at", "17", "-o", "f.png"]) == 0
+    with Image.open("f.png") as sheet:
+        middles = np.asarray(sheet)[32 + 2 :: 4, 52 + 2 :: 4][:144, :192]
+    assert np.array_equal(middles, read_plainly(clip)[17][1])
+    assert main(["frames", clip, "--at", "50", "-o", "f.png"]) == 2
+    assert "no frame 50" in capsys.readouterr().err
+
+
+def test_the_demo_follows_its_object(capsys):
+    assert main(["demo"]) == 0
+    assert "on target in 240 of 240 frames" in capsys.readouterr().out
+    rows = list(read_track("parttrack-demo/track.csv"))
+    assert len(rows) == len(read_plainly("parttrack-demo/tracked.mp4")) == 240
+
+
+def test_subway(real_data):
+    folder = real_data / "papers" / "Subway"
+    lines = (folder / "groundtruth_rect.txt").read_text().split()
+    truth = [parttrack.Box(*map(float, line.split(","))).shifted(-1, -1) for line in lines]
+    arguments = ["--box", ",".join(map(str, truth[0])), "-o", "t.csv", "--video", "v.mp4"]
+    assert main(["track", str(folder / "video.mp4"), *arguments]) == 0
+    pairs = zip(read_track("t.csv"), truth, strict=True)
+    assert np.mean([bool(row.box) and row.box.overlap(box) >= 0.5 for row, box in pairs]) >= 0.9
+    assert len(read_plainly("v.mp4")) == len(truth)
