@@ -1,0 +1,183 @@
+"""The paper's Algorithm 1."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parttrack.geometry import Box, is_taken
+from parttrack.trackers.boxes import LARGEST_IN_FRAMES
+from parttrack.trackers.result import Part, Result, State
+from parttrack.trackers.wpn.blocks import LESSON_MARGIN, Blocks
+from parttrack.trackers.wpn.detection import Search, Sightings, search, sight
+from parttrack.trackers.wpn.grid import CELL, FINE, Grid, Values, in_view, locate_object, offsets
+from parttrack.trackers.wpn.motion import Motion, View, follow_blocks
+from parttrack.vision.frame import Frame
+
+if TYPE_CHECKING:
+    from parttrack.trackers.wpn.tracker import PNBlocksTracker
+
+_LEAST_SIDE = 8.0  # pixels: a thinner object is tracked with some of its surroundings
+_MOMENTUM = 0.5
+_FULL_CONFIDENCE = 0.7  # what a block's classifier gives a view that it knows well
+_FULL_CONTRAST = 4.0  # grey levels: a given box with less is reported with less confidence
+
+# Shares of the blocks that must be valid.
+_TO_KEEP = 0.2
+_TO_REGAIN = 0.4
+_TO_LEARN = 0.4
+_TO_REPLACE = 0.5
+_TO_BE_CLEAR = 0.7
+
+# Mean confidence of a search.
+_WEAK = 0.25
+_CONVINCING = 0.3
+_LEAST = 0.15
+_SAME_BOX = 0.9
+
+
+class BlockFollower:
+    """All sampling comes before any change of state, so a bad frame leaves no trace."""
+
+    result: Result
+
+    def __init__(self, options: "PNBlocksTracker", frame: Frame, box: Box) -> None:
+        self._options = options
+        self.grid = Grid(_padded(box), options.cells)
+        self.blocks = Blocks(options, self.grid)
+        self._reach = math.ceil(options.reach * CELL * math.sqrt(self.grid.count))
+        self.correct(frame, box)
+
+    def correct(self, frame: Frame, box: Box) -> None:
+        grid, padded = self.grid, _padded(box)
+        picture = grid.picture(frame, padded, self._reach)
+        lesson = grid.picture(frame, padded, LESSON_MARGIN, FINE)
+        cells = grid.cells(padded)
+        self.blocks.start(lesson, self.blocks.scan(picture), in_view(cells, frame))
+        self._box, self._padding = padded, (padded.w / box.w, padded.h / box.h)
+        self._view, self._velocity = View(picture, grid.region(padded, self._reach)), np.zeros(2)
+        clarity = min(float(self.blocks.contrast(lesson).max()) / _FULL_CONTRAST, 1.0) ** 2
+        confidence = clarity * self.blocks.recognition(lesson)
+        self.result = _result(box, State.TRACKING, cells[self.blocks.active], confidence)
+
+    def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
+        expected = self._expect(hint)
+        view, motion = self._flow(frame, expected)
+        found = self._search(frame, view, expected, motion, avoid)
+        sightings = sight(self.blocks, self.grid, frame, found.box, self._options.resize)
+        valid, share = self._validate(frame, found, sightings)
+        state = self._judge(found, share)
+        if state is State.LOST:
+            box, places = self._box, self.grid.cells(self._box)[self.blocks.active]
+        else:
+            box, places = self._locate(frame, found, sightings, valid)
+            box = self._steady(box, expected, motion)
+            if share >= _TO_LEARN:
+                self._learn(frame, box, found, sightings, valid, share)
+        self._advance(box, view, state, places, sightings.confidence * valid)
+
+    def _expect(self, hint: Box | None) -> Box:
+        if hint is not None:
+            return Box.around(*hint.centre, self._box.w, self._box.h)
+        return self._box.shifted(*_MOMENTUM * self._velocity)
+
+    def _flow(self, frame: Frame, expected: Box) -> tuple[View, Motion]:
+        grid, active = self.grid, self.blocks.active
+        view = View(grid.picture(frame, expected, self._reach), grid.region(expected, self._reach))
+        if not self.result.found:  # flow would follow whatever took the object's place
+            return view, Motion(np.zeros((len(active), 2)), is_still=False)
+        centres = grid.cells(self._box)[active, :2]
+        ahead = centres + np.subtract(expected.centre, self._box.centre)
+        return view, follow_blocks(self._view, view, centres, ahead)
+
+    def _search(
+        self, frame: Frame, view: View, expected: Box, motion: Motion, avoid: Sequence[Box]
+    ) -> Search:
+        def is_barred(box: Box) -> bool:
+            if not avoid or (self.result.found and is_taken(box, [self._box])):
+                return False
+            return is_taken(box, avoid)
+
+        blocks, grid = self.blocks, self.grid
+        near = search(blocks, grid, view.pyramid.level(0), expected, motion.shifts, is_barred)
+        if near.confidence >= _WEAK:
+            return near
+        picture = grid.picture(frame, expected, 2 * self._reach)
+        far = search(blocks, grid, picture, expected, motion.shifts, is_barred)
+        return far if far.confidence >= _CONVINCING else near
+
+    def _validate(
+        self, frame: Frame, found: Search, sightings: Sightings
+    ) -> tuple[NDArray[np.bool_], float]:
+        """Which blocks are valid, and their share of those that the frame can show."""
+        seen = in_view(self.grid.cells(found.box)[self.blocks.active], frame)
+        valid = seen & (sightings.confidence > self._options.threshold)
+        return valid, np.count_nonzero(valid) / len(seen)
+
+    def _judge(self, found: Search, share: float) -> State:
+        if found.confidence < _LEAST or share < (_TO_KEEP if self.result.found else _TO_REGAIN):
+            return State.LOST
+        return State.TRACKING if share >= _TO_BE_CLEAR else State.OCCLUDED
+
+    def _locate(
+        self, frame: Frame, found: Search, sightings: Sightings, valid: NDArray[np.bool_]
+    ) -> tuple[Box, Values]:
+        """The object's box from the valid blocks, and the blocks' own boxes."""
+        weights = sightings.confidence * valid
+        # The offsets grow with the object, or a block at its edge would pull the centre aside.
+        layout = found.box.scaled(float(weights @ sightings.sizes / weights.sum()))
+        places = self.grid.cells(layout)[self.blocks.active]
+        to_object = offsets(layout, places)  # (14)
+        places[:, :2] += sightings.shifts * self.grid.unit(layout)
+        places[:, 2:] *= sightings.sizes[:, None] * (found.box.w / layout.w)
+        box = locate_object(places, to_object, weights)  # (15), (16)
+        too_small = min(box.w, box.h) < _LEAST_SIDE / 2
+        too_large = max(box.w / frame.width, box.h / frame.height) > LARGEST_IN_FRAMES
+        if too_small or too_large or not self._options.resize:
+            box = Box.around(*box.centre, self._box.w, self._box.h)
+        return box, places
+
+    def _steady(self, box: Box, expected: Box, motion: Motion) -> Box:
+        """The flow's box for an object at rest, which the classifiers' votes would shake."""
+        if not motion.is_still:
+            return box
+        flowed = expected.shifted(*motion.shifts.mean(axis=0) * self.grid.unit(expected))
+        return flowed if flowed.overlap(box) > _SAME_BOX else box
+
+    def _learn(
+        self,
+        frame: Frame,
+        box: Box,
+        found: Search,
+        sightings: Sightings,
+        valid: NDArray[np.bool_],
+        share: float,
+    ) -> None:
+        """Retrain the valid blocks on their cells of the new box, and replace the worst one."""
+        lesson = self.grid.picture(frame, box, LESSON_MARGIN, FINE)
+        self.blocks.learn(lesson, found.scan, found.maps, found.shift, valid)
+        if self._options.replacement and share >= _TO_REPLACE and not valid.all():
+            worst = int(np.argmin(sightings.confidence + valid))
+            seen = in_view(self.grid.cells(box), frame)
+            self.blocks.replace(worst, lesson, found.scan, found.shift, seen)
+
+    def _advance(
+        self, box: Box, view: View, state: State, places: Values, confidence: Values
+    ) -> None:
+        moved = np.subtract(box.centre, self._box.centre)
+        self._velocity = moved if self.result.found else np.zeros(2)
+        self._box, self._view = box, view
+        shown = box.scaled(1 / self._padding[0], 1 / self._padding[1])
+        self.result = _result(shown, state, places, confidence)
+
+
+def _padded(box: Box) -> Box:
+    return Box.around(*box.centre, max(box.w, _LEAST_SIDE), max(box.h, _LEAST_SIDE))
+
+
+def _result(box: Box, state: State, places: Values, confidence: Values) -> Result:
+    weights = np.minimum(confidence / _FULL_CONFIDENCE, 1).tolist()
+    boxes = (Box(x - w / 2, y - h / 2, w, h) for x, y, w, h in places.tolist())
+    return Result(box, state, sum(weights) / len(weights), tuple(map(Part, boxes, weights)))

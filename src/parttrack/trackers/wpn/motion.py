@@ -1,0 +1,49 @@
+"""Where optical flow says that each block went."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from parttrack.geometry import Box
+from parttrack.trackers.wpn.grid import Values
+from parttrack.vision.flow import Pyramid, track_points
+from parttrack.vision.resampling import Floats
+
+_LEVELS = 2
+_MOST_ERROR = 0.5  # forward-backward, in units
+_LEAST_SIMILARITY = 0.7
+_STILL = 0.04  # units a frame
+
+
+class View:
+    """A picture of one region of a frame, ready for flow. One pixel is one unit of the grid."""
+
+    def __init__(self, picture: Floats, region: Box) -> None:
+        self.pyramid = Pyramid(picture, _LEVELS)
+        self.origin = np.array(region[:2])
+        self.unit = np.divide(region[2:], picture.shape[::-1])
+
+
+class Motion(NamedTuple):
+    shifts: Values
+    """Each block's displacement from where it was expected, in units."""
+    is_still: bool
+    """Whether most blocks were followed and barely moved in the frame."""
+
+
+def follow_blocks(before: View, after: View, centres: Values, expected: Values) -> Motion:
+    """Flow from `centres` to near `expected`, both in the frame's pixels.
+
+    The flow's window is as large as a block's, so one point stands for a block. A block that
+    fails the forward-backward check goes with the median of the others.
+    """
+    guess = (expected - after.origin) / after.unit
+    flow = track_points(
+        before.pyramid, after.pyramid, (centres - before.origin) / before.unit, guess
+    )
+    followed = (flow.error < _MOST_ERROR) & (flow.similarity > _LEAST_SIMILARITY)
+    shifts = flow.end - guess
+    count = np.count_nonzero(followed)
+    shifts[~followed] = np.sort(shifts[followed], axis=0)[count // 2] if count else 0
+    travel = np.abs(shifts + (expected - centres) / after.unit).mean()
+    return Motion(shifts, bool(2 * count > len(centres) and travel < _STILL))
