@@ -68,7 +68,7 @@ def test_the_video_has_the_box_on_every_frame_also_going_backward(clip):
         (["CLIP", "--box", "1,2,0,nan"], "192x144"),
         (["CLIP", *BOX, "--start", "50"], "no frame 50"),
         (["CLIP", *BOX, "--set", "colour=red"], "no option 'colour'"),
-        (["CLIP", *BOX, "--threads", "0"], "threads must be"),
+        (["CLIP", *BOX, "--cores", "0"], "cores must be"),
         (["CLIP", *BOX, "--video", "CLIP"], "also an input"),
         (["CLIP", *BOX, "--video", "gone/v.mp4"], "folder does not exist"),
         (["CLIP", *BOX, "--video", "v.xyz"], "not the name of a video"),

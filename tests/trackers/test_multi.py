@@ -1,19 +1,23 @@
+import os
 import pickle
+import signal
+import time
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import parttrack
-from parttrack.evaluation.synthetic import Scene, glide
-from parttrack.trackers import multi
+from parttrack.evaluation.synthetic import Scene, glide, hidden
+from parttrack.trackers import crew, multi
 from tests.tracks.scenes import square, squares, use_square_tracker
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_objects_that_do_not_meet_get_the_boxes_they_get_alone(threads):
+def test_objects_that_do_not_meet_get_the_boxes_they_get_alone():
     paths = [glide((20, y, 40, 40), (50, y + 5, 40, 40), 15) for y in (10, 90, 170)]
     first, *rest = Scene(paths)
-    alone = [parttrack.create() for _ in paths]
-    with parttrack.MultiTracker(threads=threads) as together:
+    alone = [parttrack.create("wpm") for _ in paths]
+    with parttrack.MultiTracker("wpm") as together:
         for id, path in enumerate(paths):
             assert together.add(id, first, path[0]) == alone[id].init(first, path[0])
         for index, frame in enumerate(rest):
@@ -24,9 +28,56 @@ def test_objects_that_do_not_meet_get_the_boxes_they_get_alone(threads):
 
 
 @pytest.fixture
+def helped(monkeypatch):
+    """Four objects, two of them in a helper; the same four without one; and their scene."""
+    monkeypatch.setattr(crew, "_WORK_BEFORE_HIRING", 0)
+    monkeypatch.setattr(crew, "_HANDOVER_SECONDS", -1)
+    monkeypatch.setattr(crew, "_FRAMES_BETWEEN_REVIEWS", 2)
+    paths = [glide((x, y, 40, 40), (x + 30, y, 40, 40), 30) for x in (20, 170) for y in (30, 150)]
+    scene = Scene([*paths[:3], hidden(paths[3], range(10, 16))])
+    with (
+        parttrack.MultiTracker("wpm", cores=2) as shared,
+        parttrack.MultiTracker("wpm", cores=1) as plain,
+    ):
+        for id, path in enumerate(paths):
+            assert shared.add(id, scene[0], path[0]) == plain.add(id, scene[0], path[0])
+        deadline = time.monotonic() + 120
+        while len(shared._crew._away) < 2:
+            assert time.monotonic() < deadline
+            assert shared.update(scene[0]) == plain.update(scene[0])
+            time.sleep(0.05)
+        yield shared, plain, scene
+
+
+def test_helpers_change_no_result(helped):
+    shared, plain, scene = helped
+    forms = [np.asfortranarray, lambda a: a[::-1].copy()[::-1], np.array, Image.fromarray]
+    for index, frame in enumerate(scene):
+        assert shared.update(forms[index % 4](frame)) == (plain.update(frame))
+        if index == 5:
+            with pytest.raises(ValueError, match="tracking began on 320x240"):
+                shared.update(np.zeros((600, 800, 3), np.uint8))
+        if index == 7:
+            box = scene.paths[2][index]
+            assert shared.correct(2, frame, box) == plain.correct(2, frame, box)
+        if index == 18:
+            shared.remove(1)
+            plain.remove(1)
+    assert pickle.loads(pickle.dumps(shared)).update(frame) == plain.update(frame)
+
+
+def test_a_helper_that_dies_is_an_error_and_not_a_hang(helped):
+    shared, _, scene = helped
+    process = shared._crew._helpers[0].close.peek()[2][0]
+    os.kill(process.pid, signal.SIGKILL)
+    with pytest.raises(OSError, match="has died"):
+        shared.update(scene[1])
+
+
+@pytest.fixture
 def trackers(monkeypatch):
     use_square_tracker(monkeypatch)
-    with parttrack.MultiTracker(threads=2) as made:
+    with parttrack.MultiTracker() as made:
         yield made
 
 

@@ -65,7 +65,7 @@ def test_a_live_source_gives_the_rows_of_the_file(clip, monkeypatch):
 
 def test_leaving_the_loop_early_leaves_no_thread(clip):
     before = set(threading.enumerate())
-    for row in track(clip, [PATH[0], PATH[0].shifted(60, 50)], threads=2):
+    for row in track(clip, [PATH[0], PATH[0].shifted(60, 50)], cores=2):
         if row.frame == 3:
             break
     assert set(threading.enumerate()) == before

@@ -14,6 +14,7 @@ _FRAMES, _RATE = 240, 30
 _START = Box(150.0, 140.0, 84.0, 72.0)
 _PLANK = Box(290.0, -10.0, 30.0, 380.0)
 _GOOD_OVERLAP = 0.5
+_BLUE_TOKEN = 1  # the red of hidden parts shows well on it
 
 
 def demo(
@@ -45,7 +46,7 @@ def demo(
     clip, track, video = out / "scene.mp4", out / "track.csv", out / "tracked.mp4"
     check_outputs([clip, track, video])
     path = wander(_START, _FRAMES, reach=(250, 70), period=2 * _FRAMES, growth=1.15)
-    scene = Scene([path], size=_SIZE, bar=_PLANK, pan=(-0.3, 0), noise=2)
+    scene = Scene([path], size=_SIZE, seed=_BLUE_TOKEN, bar=_PLANK, pan=(-0.3, 0), noise=2)
     with atomic_output(clip) as scratch, VideoWriter(scratch, Fraction(_RATE)) as writer:
         for picture in scene:
             writer.write(Canvas.of_rgb(picture))

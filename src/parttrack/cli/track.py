@@ -45,9 +45,9 @@ def track(
         typer.Option(metavar="SECONDS", help="Give an object up once it is lost for this long."),
     ] = None,
     fps: FpsOption = None,
-    threads: Annotated[
+    cores: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Threads that share the objects. Rows do not depend on it."),
+        typer.Option(metavar="N", help="The most cores to share the objects between."),
     ] = None,
     output: Annotated[
         Path | None,
@@ -84,7 +84,7 @@ def track(
         end=end,
         backward=backward,
         stop_after_lost=stop_after_lost,
-        threads=threads,
+        cores=cores,
     )
     keys, choices = as_keyframes(boxes, keyframes, label or (), choices)
     with compile_notice():

@@ -1,5 +1,6 @@
 """A stream or camera as a source: it does not wait, so frames that are late get dropped."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Collection, Iterator
@@ -23,9 +24,10 @@ _PROBE_MICROSECONDS = 200_000
 
 def is_live(address: str) -> bool:
     """Whether `address` names a stream, camera or pipe, rather than a file or folder."""
-    if "://" in address or address == "-" or address.partition(":")[0] in _CAMERA_DRIVERS:
-        return not Path(address[:255]).exists()
-    return Path(address).is_fifo() or Path(address).is_char_device()
+    if os.path.exists(address):  # noqa: PTH110 (Path raises on an address too long for a name)
+        return Path(address).is_fifo() or Path(address).is_char_device()
+    scheme = address.partition(":")[0]
+    return address == "-" or scheme in _CAMERA_DRIVERS or ("://" in address and scheme != "file")
 
 
 class LiveSource(Source):

@@ -28,10 +28,13 @@ class Settings:
     """Also follow each object from its first keyframe back to `start`."""
     stop_after_lost: float | None = None
     """Give an object up, until its next keyframe, once it has been lost for so many seconds."""
+    cores: int | None = None
+    """The most cores that share the objects. It never changes a row."""
     threads: int | None = None
-    """How many threads share the objects. It never changes a row."""
+    """Former name of `cores`."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "cores", self.threads or self.cores)
         whole_number("start", self.start)
         if self.end is not None and whole_number("end", self.end) < self.start:
             raise ValueError(f"The end, frame {self.end}, is before the start, frame {self.start}.")

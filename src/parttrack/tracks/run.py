@@ -15,6 +15,7 @@ from parttrack.media.prefetch import prefetched
 from parttrack.media.source import Location, open_source
 from parttrack.trackers.boxes import as_box
 from parttrack.trackers.contract import BoxLike
+from parttrack.trackers.helper import rehearse
 from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.registry import DEFAULT_TRACKER, create
 from parttrack.tracks.files import read_keyframes
@@ -39,7 +40,7 @@ def track(
     backward: bool = False,
     stop_after_lost: float | None = None,
     fps: float | None = None,
-    threads: int | None = None,
+    cores: int | None = None,
 ) -> Generator[Row, None, None]:
     """Follow objects through a source, and stream their rows by frame, then id.
 
@@ -55,7 +56,7 @@ def track(
         backward: Also track from each object's first box back to frame 0.
         stop_after_lost: Give an object up once it has been lost for so many seconds.
         fps: Gives images their times, and replaces a video's own.
-        threads: How many threads share the objects. It never changes a row.
+        cores: The most cores that share the objects. It never changes a row.
 
     Raises:
         ValueError: For bad input, at once and before any work.
@@ -68,7 +69,7 @@ def track(
         end=end,
         backward=backward,
         stop_after_lost=stop_after_lost,
-        threads=threads,
+        cores=cores,
     )
     return Run.open(source, *as_keyframes(box, keyframes, label, settings), fps=fps).rows()
 
@@ -122,7 +123,7 @@ class Run:
         self.on_frame: Callable[[], None] = lambda: None
         """Called for each frame tracked, also while rows are held back to keep their order."""
         self.stopped = False
-        MultiTracker(settings.tracker, threads=settings.threads, **settings.options)
+        MultiTracker(settings.tracker, cores=settings.cores, **settings.options)
         stretches = plan(keyframes, source, settings)
         if not stretches:
             raise ValueError(f"No keyframe lies at or before the end, frame {settings.end}.")
@@ -143,7 +144,7 @@ class Run:
         fps: float | None = None,
     ) -> "Run":
         if isinstance(location, str | os.PathLike) and is_live(os.fspath(location)):
-            _rehearse(settings)
+            rehearse(create(settings.tracker, **settings.options))  # a live source would not wait
         with ExitStack() as undo:
             run = cls(undo.enter_context(open_source(location, fps=fps)), keyframes, settings)
             undo.pop_all()
@@ -232,12 +233,3 @@ class Run:
                     self._garbled = index if self._garbled is None else min(self._garbled, index)
                 self.on_frame()
                 yield step
-
-
-def _rehearse(settings: Settings) -> None:
-    """Load or compile the tracker's kernels, which a live source would not wait for."""
-    texture = np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)
-    tracker = create(settings.tracker, **settings.options)
-    tracker.init(texture, (60, 40, 40, 40))
-    for frame in (texture, texture, *[np.zeros_like(texture)] * 3, texture, texture):
-        tracker.update(frame)

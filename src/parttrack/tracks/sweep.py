@@ -40,7 +40,7 @@ def sweep(
     to end early, close the generator.
     """
     for group in _overlapping(stretches):
-        trackers = MultiTracker(settings.tracker, threads=settings.threads, **settings.options)
+        trackers = MultiTracker(settings.tracker, cores=settings.cores, **settings.options)
         objects = _Objects(trackers, group, settings.stop_after_lost)
         with trackers, closing(_pictures(source, group)) as pictures:
             for frame, pixels in pictures:
