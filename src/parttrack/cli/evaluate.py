@@ -8,19 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from parttrack.cli.batch import SchedulerOption, WorkersOption
 from parttrack.cli.common import progress, say
 
 if TYPE_CHECKING:
     from parttrack.evaluation.entrants import Entrant
     from parttrack.evaluation.results import Evaluation
-
-WorkersOption = Annotated[
-    int | None,
-    typer.Option(min=1, metavar="N", help="Local processes. [default: one for each core]"),
-]
-SchedulerOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
-]
 
 
 def evaluate(

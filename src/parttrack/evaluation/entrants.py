@@ -120,7 +120,8 @@ class Entrant:
             factory = resolve_name(self.name)
         except Exception as error:
             raise ValueError(f"Cannot load {self.name}: {explain(error)}") from None
-        if not callable(factory):
+        # Asked of the class, since making a tracker may load a large model.
+        if not (hasattr(factory, "init") and hasattr(factory, "update")):
             raise ValueError(f"{self.name} is not a class with init and update methods.")
         return factory
 

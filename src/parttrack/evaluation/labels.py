@@ -9,6 +9,13 @@ from parttrack.evaluation.metrics import Values
 
 _NO_BOX = (np.nan,) * 4
 _REGION_START = re.compile(r"[-+−]?[.,]?\d[-+\d.,e]*$|nan$|m\d+$", re.IGNORECASE)
+# What a header's four cells would say if its boxes were corners, centres or in another order.
+_WRONG_HEADINGS = (
+    r"(?i)(y|top|w|width|c_?x|x_?c\w*|cent\w+_x)$",
+    r"(?i)(x|left|w|width|x2|x_?max)$",
+    r"(?i)(h|height|x2|x_?max|right)$",
+    r"(?i)(w|width|y2|y_?max|bottom)$",
+)
 _FRAME_COLUMN = re.compile(r'\bframe"? *[,;\t|]', re.IGNORECASE)
 
 
@@ -28,9 +35,9 @@ def read_regions(path: Path, *, shapes: bool = False) -> Values:
         if not cells or cells[0].startswith("#"):
             continue
         try:
-            if rows or any(map(_REGION_START.match, cells[:1])):
+            if rows or _REGION_START.match(cells[0]):
                 rows.append(_region(cells, shapes))
-            elif len(cells) == 4 and re.search(r"x2|x_?max|right|c_?x|cent", line, re.IGNORECASE):
+            elif len(cells) == 4 and any(map(re.match, _WRONG_HEADINGS, cells)):
                 raise ValueError("the columns must be the left, top, width and height")
         except ValueError as error:
             raise ValueError(f"{path}, line {number}: {error}.") from None
