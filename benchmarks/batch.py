@@ -1,9 +1,13 @@
 """`parttrack batch` on 20 clips, with two workers against one, start-up included.
 
 python benchmarks/batch.py [--frames 900] [--tracker fusion]
+
+A worker decodes on one thread and tracks on another, so alone it already uses some of a second
+core. On Linux, one more row shows a worker that has a single core, as it does in a full batch.
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -55,10 +59,13 @@ def main():
             "Two workers": timed_batch(folder, CLIPS, "two", "--workers", "2", *tracker),
             "Rerun, nothing changed": timed_batch(folder, CLIPS, "two", *tracker),
         }
+        if hasattr(os, "sched_setaffinity"):
+            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+            seconds["One worker held to one core"] = timed_batch(folder, CLIPS, "held", *tracker)
     print(f"{CLIPS} clips of {arguments.frames} frames at {SIZE[0]}x{SIZE[1]}\n")
-    print("| Batch | Seconds | Times as fast |\n|---|--:|--:|")
+    print("| Batch | Seconds | Two workers are faster by |\n|---|--:|--:|")
     for label, taken in seconds.items():
-        print(f"| {label} | {taken:.1f} | {seconds['One worker'] / taken:.2f} |")
+        print(f"| {label} | {taken:.1f} | {taken / seconds['Two workers']:.2f} |")
 
 
 if __name__ == "__main__":

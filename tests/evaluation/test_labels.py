@@ -32,6 +32,7 @@ def test_files_as_people_save_them(tmp_path, text):
     [
         ("1,2,3,4\n1,2,3\n", "line 2: a box is four numbers"),
         ("1,2,3,4\n\n1,two,3,4\n", "line 3: 'two' is not a number"),
+        ("#REF!,2,3,4\n", "line 1: '#REF!' is not a number"),
         ("1,5,2,5,30,5,40,5\n", "line 1: a box is four numbers"),
         ("x1,y1,x2,y2\n1,2,3,4\n", "line 1: the columns must be"),
         ("y,x,h,w\n1,2,3,4\n", "line 1: the columns must be"),

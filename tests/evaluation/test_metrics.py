@@ -63,7 +63,8 @@ def test_absent_frames_cost_only_a_tracker_that_claims_them():
 
 def test_frames_without_an_answer_are_misses():
     scores = scored([(4, 5, 10, 10), NOTHING], [SQUARE] * 2, [True, False])
-    assert (scores.precision, scores.success_curve[0], scores.cle) == (0.5, 0.5, 5)
+    assert (scores.precision, scores.success_curve[0]) == (0.5, 0.5)
+    assert np.isnan(scores.cle)
 
 
 def test_sequences_weigh_the_same_whatever_their_length():

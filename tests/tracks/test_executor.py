@@ -1,5 +1,6 @@
 import os
 import socket
+import subprocess
 import sys
 import time
 
@@ -7,7 +8,7 @@ import pytest
 
 from parttrack.tracks import executor
 from parttrack.tracks.executor import Executor, Failure
-from tests.tracks.cluster import cluster, wait_until
+from tests.tracks.cluster import ROOT, cluster, wait_until
 
 
 def invert(number):
@@ -59,6 +60,18 @@ def test_closing_unwinds_the_jobs_in_hand(tmp_path):
     wait_until(marker.exists)
     outcomes.close()
     assert not marker.exists()
+
+
+def test_workers_do_not_outlive_a_killed_parent(tmp_path):
+    marker = tmp_path / "busy"
+    code = (
+        "import sys, pathlib; from tests.tracks.test_executor import Executor, linger\n"
+        "list(Executor(workers=1).run(linger, [pathlib.Path(sys.argv[1])]))"
+    )
+    with subprocess.Popen([sys.executable, "-c", code, marker], cwd=ROOT) as parent:
+        wait_until(marker.exists)
+        parent.kill()
+    assert wait_until(lambda: not marker.exists(), 30)
 
 
 def test_a_cluster_survives_an_error_and_a_dead_worker(tmp_path):

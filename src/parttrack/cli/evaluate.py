@@ -161,9 +161,7 @@ def _save_boxes(done: "Evaluation", folders: dict[str, Path]) -> None:
 
     for title, folder in folders.items():
         for sequence in done.sequences:
-            trace = done.trackers[title].traces[sequence.name][0][0]
-            if not trace.error:
-                save_trace(folder, sequence, trace)
+            save_trace(folder, sequence, done.trackers[title].traces[sequence.name][0][0])
 
 
 def _print_tables(done: "Evaluation", by_sequence: bool) -> None:

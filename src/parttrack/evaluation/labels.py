@@ -8,7 +8,7 @@ import numpy as np
 from parttrack.evaluation.metrics import Values
 
 _NO_BOX = (np.nan,) * 4
-_REGION_START = re.compile(r"[-+−]?[.,]?\d[-+\d.,e]*$|nan$|m\d+$", re.IGNORECASE)
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,e]*$|nan$|m\d+$", re.IGNORECASE)
 # What a header's four cells would say if its boxes were corners, centres or in another order.
 _WRONG_HEADINGS = (
     r"(?i)(y|top|w|width|c_?x|x_?c\w*|cent\w+_x)$",
@@ -32,10 +32,12 @@ def read_regions(path: Path, *, shapes: bool = False) -> Values:
     rows: list[tuple[float, ...]] = []
     for number, line in enumerate(_text(path).splitlines(), 1):
         cells = _cells(line)
-        if not cells or cells[0].startswith("#"):
+        if not cells or cells[0].startswith("# ") or cells[0] == "#":
             continue
+        numeric = [bool(_NUMERIC.match(cell)) for cell in cells]
         try:
-            if rows or _REGION_START.match(cells[0]):
+            # Only lines of words above the first box are titles; a box with a typo is not one.
+            if rows or numeric[0] or sum(numeric) > len(cells) / 2:
                 rows.append(_region(cells, shapes))
             elif len(cells) == 4 and any(map(re.match, _WRONG_HEADINGS, cells)):
                 raise ValueError("the columns must be the left, top, width and height")

@@ -63,7 +63,7 @@ class Scores:
 def score(boxes: Values, truth: Values, found: NDArray[np.bool_]) -> Scores:
     """Score frames. NaN truth means absent, which only long-term precision sees.
 
-    A NaN box, as after a crash, is a miss that has no centre error.
+    A NaN box, as after a crash, is a miss, and leaves the centre error undefined.
     """
     visible = is_box(truth)
     overlap = overlaps(boxes, truth)
@@ -77,7 +77,7 @@ def score(boxes: Values, truth: Values, found: NDArray[np.bool_]) -> Scores:
         auc=float(success.mean()),
         precision=float(precision[PRECISE_PIXELS]),
         norm_precision=float(np.mean(relative_errors <= PRECISE_FRACTION)),
-        cle=_mean_of_known(errors),
+        cle=float(errors.mean()),
         cdr=float(np.mean(overlap[visible] >= CORRECT_OVERLAP)),
         lt_precision=claimed / max(int(found.sum()), 1),
         lt_recall=claimed / int(visible.sum()),

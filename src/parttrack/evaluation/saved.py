@@ -31,12 +31,17 @@ def load_trace(folder: Path, sequence: LabelledSequence) -> Trace:
     if _lost_file(path).exists():
         found &= read_flags(_lost_file(path), len(boxes)) == 0
     found = found[start:]
-    return Trace(start, boxes[latest[start:]], found, found * 1.0, np.full(len(found), np.nan))
+    return Trace(
+        start, boxes[latest[start:]], found, found.astype(float), np.full(len(found), np.nan)
+    )
 
 
 def save_trace(folder: Path, sequence: LabelledSequence, trace: Trace) -> None:
     """Write a box for every frame, as other toolkits need, and the lost frames beside them."""
     path = folder / f"{sequence.name}.txt"
+    if trace.error:  # an earlier run's boxes must not pass for this one's
+        path.unlink(missing_ok=True)
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     boxes = np.vstack([np.full((trace.start, 4), np.nan), trace.boxes + _offset(sequence)])
     lost = np.pad(~trace.found, (trace.start, 0), constant_values=True)

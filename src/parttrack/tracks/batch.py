@@ -9,11 +9,12 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
+from functools import cache
+from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from parttrack import __version__
 from parttrack.media.images import list_images
 from parttrack.tracks.batch_file import Clip
 from parttrack.tracks.executor import Executor, Failure
@@ -52,7 +53,7 @@ def run_batch(
             finished = job.is_finished(job.fingerprint())
             size = sum(size for _, size, _ in _inventory(clip.source))
         except OSError as error:
-            yield Outcome(clip, Status.FAILED, f"It cannot be read: {error.strerror}.")
+            yield Outcome(clip, Status.FAILED, f"{error.strerror}.")
             continue
         if finished:
             yield Outcome(clip, Status.SKIPPED)
@@ -90,7 +91,7 @@ class _Job:
         """Changes with anything that could change the track."""
         keyframes = sorted(self.clip.keyframes, key=lambda key: (key.frame, key.id))
         made_from = [
-            __version__,
+            _version(),
             os.path.relpath(self.clip.source, self.folder),
             _inventory(self.clip.source),
             [(key.frame, key.id, key.box, key.label) for key in keyframes],
@@ -143,6 +144,11 @@ class _Job:
             return json.loads(self._receipt.read_bytes()).get(field)
         except (OSError, ValueError):
             return None
+
+
+@cache
+def _version() -> str:
+    return version("parttrack")
 
 
 def _inventory(source: Path) -> list[tuple[str, int, int]]:
