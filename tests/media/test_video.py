@@ -1,5 +1,6 @@
 import shutil
 import threading
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -96,6 +97,17 @@ def test_recordings_joined_end_to_end_whose_timestamps_restart(tmp_path):
     source = open_source(tmp_path / "joined.ts")
     assert [number_of(frame.rgb) for frame in source] == list(range(50))
     assert [number_of(source.frame(n).rgb) for n in (14, 31, 44)] == [14, 31, 44]
+    assert [frame.time for frame in source] == pytest.approx(np.arange(50) / 25)
+
+
+def test_an_avi_that_was_written_to_a_pipe_is_not_taken_for_cut(tmp_path):
+    pieces = []
+    with av.open(SimpleNamespace(write=pieces.append), "w", "avi") as writer:
+        stream = writer.add_stream("mpeg4", 25, width=96, height=64)
+        for n in range(20):
+            writer.mux(stream.encode(av.VideoFrame.from_ndarray(numbered(n))))
+    (tmp_path / "piped.avi").write_bytes(b"".join(pieces))
+    assert len(list(open_source(tmp_path / "piped.avi"))) == 20
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, -90])

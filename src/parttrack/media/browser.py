@@ -11,7 +11,8 @@ _KEPT_BYTES = 256 * 2**20
 _MOST_KEPT = 120
 _READ_ON = 24
 """Up to this many frames ahead, decoding on is quicker than seeking."""
-_KEPT_BEFORE_JUMP = 4
+_KEPT_BEFORE_JUMP = 16
+"""Enough to step back through while the frames before them are decoded."""
 
 
 class FrameBrowser:

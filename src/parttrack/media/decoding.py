@@ -16,6 +16,7 @@ from parttrack.media.frames import MOST_PIXELS, Bytes, SourceFrame, too_large
 # FFmpeg would show any text file as a video of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 _USUAL_RATE = Fraction(25)
+_ROUNDING = 1e-9
 _converters = threading.local()
 
 
@@ -146,7 +147,7 @@ class Clock:
         self._in_slots = stream.container.format.name == "avi"
         self._origin = None if fps else self.stamp(first)
         self._rate = fps or float(nominal_rate(stream, None))
-        self._latest = 0, 0.0
+        self._known, self._latest = (0, 0.0), 0.0
 
     def stamp(self, picture: av.VideoFrame) -> int | None:
         # AVI stores only a slot for each packet, and FFmpeg's guess from it is wrong for B-frames.
@@ -154,9 +155,12 @@ class Clock:
 
     def time(self, index: int, picture: av.VideoFrame) -> float:
         stamp = self.stamp(picture)
-        if stamp is None or self._origin is None:
-            known_index, known_time = self._latest
-            return known_time + (index - known_index) / self._rate
-        time = (stamp - self._origin) * self._tick.numerator / self._tick.denominator
-        self._latest = index, time
-        return time
+        known_index, known_time = self._known
+        if stamp is not None and self._origin is not None:
+            time = (stamp - self._origin) * self._tick.numerator / self._tick.denominator
+            # Joined recordings restart their stamps, but time goes on.
+            if time > self._latest + _ROUNDING:
+                self._known, self._latest = (index, time), time
+                return time
+        self._latest = known_time + (index - known_index) / self._rate
+        return self._latest

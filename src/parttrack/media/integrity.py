@@ -11,6 +11,7 @@ _ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg1video", "mpeg2video",
 _MPEG4_PLACEHOLDER_BYTES = 19
 _DEEPEST_REORDERING = 16
 _DURATION_SLACK = 0.25
+_AVI_UNKNOWN_LENGTH = 2**30  # what FFmpeg declares when it writes to a pipe
 _MATROSKA_FRAMING_BYTES = 128
 
 
@@ -77,7 +78,7 @@ def _is_cut_short(container: InputContainer, stream: av.VideoStream, reached: fl
     if kind.startswith("mov") and len(stream.index_entries) and container.size:
         last = stream.index_entries[len(stream.index_entries) - 1]
         return last.pos + last.size > container.size
-    if kind == "avi":
+    if kind == "avi" and stream.frames < _AVI_UNKNOWN_LENGTH:
         return reached < stream.frames * float(stream.time_base or 0) - _DURATION_SLACK
     if kind.startswith("matroska") and container.duration_estimation_method == "stream":
         return reached < (container.duration or 0) / av.time_base - _DURATION_SLACK

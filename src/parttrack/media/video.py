@@ -2,12 +2,12 @@
 
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from copy import copy
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import av
 from av.container import InputContainer
@@ -20,6 +20,8 @@ _BACKWARD_BYTES = 400 * 2**20
 _BACKWARD_FRAMES = 300
 _SEEK_ATTEMPTS = 3
 _SMALL_PICTURE = 640 * 360
+
+_Decoder: TypeAlias = tuple[InputContainer, av.VideoStream]
 
 
 class _Index(NamedTuple):
@@ -63,41 +65,41 @@ class VideoSource(Source):
     def frames(self, start: int = 0, end: int | None = None) -> Frames:
         if end is not None and end < start:
             return
-        for frame in self._from(start):
-            yield frame
-            if frame.index == end:
-                return
+        if start == 0:
+            yield from _until(end, self._counted())
+        else:
+            with self._opened() as decoder:
+                yield from _until(end, self._from(start, decoder))
 
     def frames_backward(self, start: int, end: int = 0) -> Frames:
         most = max(1, min(_BACKWARD_BYTES // self.frame_bytes, _BACKWARD_FRAMES))
         entries = self._indexed().entries
-        while start >= end:
-            # A run that begins where decoding can begin wastes nothing.
-            first = max(end, start - most + 1)
-            place = bisect_right(entries, first - 1)
-            if first > end and place < len(entries) and entries[place] <= start:
-                first = entries[place]
-            run = list(self.frames(first, start))
-            while run:
-                yield run.pop()
-            start = first - 1
+        # One decoder serves every run, so that each reuses the memory of the one before.
+        with self._opened() as decoder:
+            while start >= end:
+                # A run that begins where decoding can begin wastes nothing.
+                first = max(end, start - most + 1)
+                place = bisect_right(entries, first - 1)
+                if first > end and place < len(entries) and entries[place] <= start:
+                    first = entries[place]
+                run = list(_until(start, self._from(first, decoder)))
+                while run:
+                    yield run.pop()
+                start = first - 1
 
-    def _from(self, start: int) -> Frames:
-        if start > 0:
-            stamps, entries, _, damaged = self._indexed()
-            # Some formats land later than asked, so earlier entries are tried as well.
-            for entry in entries[: bisect_right(entries, start)][::-1][:_SEEK_ATTEMPTS]:
-                if entry == 0 or start >= len(stamps):
-                    break
-                for frame in self._after_seeking(entry, start):
+    def _from(self, start: int, decoder: _Decoder) -> Frames:
+        stamps, entries, _, damaged = self._indexed()
+        # Some formats land later than asked, so earlier entries are tried as well.
+        for entry in entries[: bisect_right(entries, start)][::-1][:_SEEK_ATTEMPTS]:
+            if start < len(stamps):
+                for frame in self._after_seeking(decoder, entry, start):
                     yield frame
                     start = frame.index + 1
-            if start >= len(stamps) and not damaged:
-                return
-        # Counting from the beginning is always right, and explains any damage.
-        yield from (frame for frame in self._counted() if frame.index >= start)
+        if start < len(stamps) or damaged:
+            # Counting from the beginning is always right, and explains any damage.
+            yield from (frame for frame in self._counted() if frame.index >= start)
 
-    def _counted(self) -> Iterator[DecodedFrame]:
+    def _counted(self) -> Generator[DecodedFrame, None, None]:
         index = 0
         with self._opened() as (container, stream):
             clock = copy(self._clock)
@@ -109,13 +111,14 @@ class VideoSource(Source):
                 message = f"{self.name} is damaged at frame {index}: {cause}."
                 raise BrokenSourceError(message) from None
 
-    def _after_seeking(self, entry: int, index: int) -> Iterator[DecodedFrame]:
+    def _after_seeking(self, decoder: _Decoder, entry: int, index: int) -> Iterator[DecodedFrame]:
         """Frames from `index` on, decoded from `entry`, for as long as they match the index."""
         stamps, _, of_packets, _ = self._indexed()
         entry_stamp, wanted = stamps[entry], stamps[index]
         if entry_stamp is None or wanted is None:
             return
-        with self._opened() as (container, stream), suppress(av.FFmpegError):
+        container, stream = decoder
+        with suppress(av.FFmpegError):
             clock = copy(self._clock)
             container.seek(entry_stamp, stream=stream)
             # Other decoders' idea of a frame that nothing refers to is not exact.
@@ -183,7 +186,7 @@ class VideoSource(Source):
         return _Index(stamps, entries if usable else [], False, damaged)
 
     @contextmanager
-    def _opened(self, *, threaded: bool = True) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    def _opened(self, *, threaded: bool = True) -> Iterator[_Decoder]:
         container, stream = open_video(file_address(self.path), self.name)
         with container:
             # Handing a small picture to another thread costs more than decoding it.
@@ -201,3 +204,11 @@ def file_address(path: Path) -> str:
 
 def _is_rising(stamps: Sequence[int]) -> bool:
     return all(earlier < later for earlier, later in pairwise(stamps))
+
+
+def _until(end: int | None, frames: Frames) -> Frames:
+    with closing(frames):
+        for frame in frames:
+            yield frame
+            if frame.index == end:
+                return

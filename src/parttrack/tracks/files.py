@@ -9,7 +9,7 @@ from pathlib import Path
 from parttrack.geometry import Box
 from parttrack.trackers.result import State
 from parttrack.tracks.outputs import atomic_output
-from parttrack.tracks.rows import Keyframe, Row
+from parttrack.tracks.rows import Keyframe, Row, one_line
 from parttrack.tracks.table import Record, read_table, spreadsheet_text
 
 TRACK_COLUMNS = (
@@ -67,7 +67,7 @@ def read_track(path: str | PathLike[str]) -> Iterator[Row]:
             record.integer("frame"),
             record.number("time") if record.cell("time") else None,
             record.integer("id"),
-            record.text("label"),
+            one_line(record.text("label")),
             box,
             record.number("confidence") if record.cell("confidence") else float(box is not None),
             state,

@@ -30,11 +30,8 @@ class Settings:
     """Give an object up, until its next keyframe, once it has been lost for so many seconds."""
     cores: int | None = None
     """The most cores that share the objects. It never changes a row."""
-    threads: int | None = None
-    """Former name of `cores`."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "cores", self.threads or self.cores)
         whole_number("start", self.start)
         if self.end is not None and whole_number("end", self.end) < self.start:
             raise ValueError(f"The end, frame {self.end}, is before the start, frame {self.start}.")

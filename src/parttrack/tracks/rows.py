@@ -1,11 +1,14 @@
 """What goes into a run and what comes out of it."""
 
+import re
 from dataclasses import dataclass, field
 from numbers import Integral
 
 from parttrack.geometry import Box
 from parttrack.trackers.boxes import as_box
 from parttrack.trackers.result import Part, State
+
+_BLANKS = re.compile(r"[\s\x00-\x1f]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +31,7 @@ class Keyframe:
             object.__setattr__(self, "box", as_box(self.box))
         if not isinstance(self.label, str):
             raise TypeError(f"A label is text, not {self.label!r}.")
-        object.__setattr__(self, "label", " ".join(self.label.split()))
+        object.__setattr__(self, "label", one_line(self.label))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,11 @@ class Row:
     """Whether the user gave this row."""
     parts: tuple[Part, ...] = field(default=(), compare=False, repr=False)
     """The tracker's parts and their weights. Track files do not hold them."""
+
+
+def one_line(label: str) -> str:
+    """`label` with each run of spaces and control characters as one plain space."""
+    return _BLANKS.sub(" ", label).strip()
 
 
 def whole_number(name: str, value: object) -> int:
