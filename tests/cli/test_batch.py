@@ -185,9 +185,9 @@ def test_killing_a_cluster_worker_in_mid_job_loses_and_repeats_nothing(tmp_path)
                 return worker
         return None
 
-    with ThreadPoolExecutor(1) as background, cluster(tmp_path, workers=2) as (address, workers):
+    with ThreadPoolExecutor(1) as background, cluster(tmp_path, workers=2) as (address, started):
         status = background.submit(command, tmp_path, "--scheduler", address)
-        wait_until(lambda: writing(workers) or status.done()).kill()
+        wait_until(lambda: writing(started[1:]) or status.done()).kill()
         assert status.result(120) == 0
     assert files(tmp_path / "out") == ["0.csv", "1.csv", "2.csv"]
     assert {path.read_bytes() for path in (tmp_path / "out").glob("*.csv")} == {expected}

@@ -21,7 +21,7 @@ def wait_until(condition, seconds=120):
 
 @contextmanager
 def cluster(folder, workers):
-    """Yield the scheduler's address and the workers' processes."""
+    """Yield the scheduler's address, and the processes: the scheduler first."""
     contact = folder / "scheduler.json"
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     shared += ["--scheduler-file", str(contact)]
@@ -37,7 +37,7 @@ def cluster(folder, workers):
         for _ in range(workers):
             start("worker", "--nthreads", "1", "--no-nanny")
         wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
-        yield json.loads(contact.read_text())["address"], processes[1:]
+        yield json.loads(contact.read_text())["address"], processes
     finally:
         for process in processes:
             process.kill()

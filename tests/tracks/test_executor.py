@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -26,6 +27,11 @@ def die_once(marker):
         marker.touch()
         os._exit(3)
     return marker.name
+
+
+def end_scheduler(pid):
+    os.kill(pid, signal.SIGKILL)
+    time.sleep(600)
 
 
 def linger(marker):
@@ -74,12 +80,14 @@ def test_workers_do_not_outlive_a_killed_parent(tmp_path):
     assert wait_until(lambda: not marker.exists(), 30)
 
 
-def test_a_cluster_survives_an_error_and_a_dead_worker(tmp_path):
-    with cluster(tmp_path, workers=2) as (address, _):
+def test_a_cluster_with_an_error_a_dead_worker_and_a_dead_scheduler(tmp_path):
+    with cluster(tmp_path, workers=2) as (address, (scheduler, *_)):
         on_cluster = Executor(scheduler=address)
         outcomes = dict(on_cluster.run(invert, [2, 0, 2]))
         assert outcomes == {0: 0.5, 1: Failure("ZeroDivisionError: division by zero"), 2: 0.5}
         assert list(on_cluster.run(die_once, [tmp_path / "a"])) == [(0, "a")]
+        with pytest.raises(ConnectionError, match=f"{address} went away"):
+            list(on_cluster.run(end_scheduler, [scheduler.pid]))
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

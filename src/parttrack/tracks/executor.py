@@ -178,6 +178,12 @@ def _on_cluster(
             except KilledWorker:
                 outcome = Failure("Every worker that tried it died.", killed=True)
             except Exception as error:
+                if future.cancelled():
+                    logging.getLogger("distributed.client").disabled = True  # or it adds tracebacks
+                    raise ConnectionError(
+                        f"The scheduler at {address} went away or dropped the jobs. "
+                        "Run the command again once it is back."
+                    ) from None
                 outcome = Failure(explain(error))
             # A result that the cluster still held would be computed again if its worker died.
             future.release()
