@@ -1,5 +1,6 @@
 """A video served on loopback, as a camera would."""
 
+import select
 import socket
 import threading
 from contextlib import contextmanager, suppress
@@ -13,6 +14,9 @@ def served(clip, *, interval=0.0, stall=False):
     done = threading.Event()
 
     def serve():
+        while not select.select([server], [], [], 0.05)[0]:
+            if done.is_set():
+                return
         with suppress(OSError, av.FFmpegError), server.accept()[0] as client:
             with (
                 client.makefile("wb", buffering=0) as wire,
@@ -28,7 +32,6 @@ def served(clip, *, interval=0.0, stall=False):
                 done.wait()
 
     with socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(60)
         thread = threading.Thread(target=serve)
         thread.start()
         try:
