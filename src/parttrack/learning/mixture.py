@@ -24,6 +24,7 @@ TYPICAL_WEIGHT = math.exp(-0.5)
 """The weight of a patch that lies one standard deviation from a settled mixture."""
 
 _MAIN_PREFERENCE = 4 / 3  # mixing weights of 0.4, 0.3 and 0.3 for three components
+_NEGLIGIBLE = 1e-5  # a mixing weight not worth the time to evaluate
 _MAIN_SIGMA = 60.0
 _OTHER_SIGMAS = (50.0, 70.0)
 
@@ -117,6 +118,8 @@ def _weigh(
         for sample in range(samples.shape[1]):
             total = 0.0
             for k in range(mixing.shape[1]):
+                if mixing[part, k] < _NEGLIGIBLE:
+                    continue
                 distance = _mean_square(samples[part, sample], means[part, k], lengths[part])
                 total += mixing[part, k] * math.exp(-distance / (2 * variances[part, k]))
             weights[part, sample] = min(total, 1.0)

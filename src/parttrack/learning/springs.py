@@ -1,7 +1,7 @@
 """Springs that tie parts to a root, and exact inference over the star that they form.
 
 Equation numbers are those of Zhao et al., "Weighted Part Models". Maps are square and of one size,
-the root's first; a part is at rest when it has the same place in its map as the root has in its own.
+the root's first; a part is at rest when it has the same place in its map as the root.
 """
 
 import numpy as np

@@ -49,6 +49,14 @@ def patches(grid: Floats, rectangles: Integers, places: Integers, reach: int) ->
 
 
 @kernel
+def _aligned_zeros(count: int) -> Floats:
+    """Zeros that begin on a cache line, so that no vector load straddles two."""
+    spare = np.zeros(count + _VECTOR, real)
+    start = -(np.int64(spare.ctypes.data) // spare.itemsize) % _VECTOR
+    return spare[start : start + count]
+
+
+@kernel
 def _correlate(grid: Floats, rectangles: Integers, filters: Floats, maps: Floats) -> None:
     _, width, depth = grid.shape
     cells, side = grid.reshape(-1), maps.shape[1]
@@ -57,8 +65,8 @@ def _correlate(grid: Floats, rectangles: Integers, filters: Floats, maps: Floats
         top, left = rectangles[node, 0] - reach, rectangles[node, 1] - reach
         rows, run = rectangles[node, 2], rectangles[node, 3] * depth
         # Copying out a strip as wide as the filter makes each response one unbroken dot product.
-        strip = np.zeros((rows + side + 3) * run, real)
-        weights = np.empty(rows * run, real)
+        strip = _aligned_zeros((rows + side + 3) * run)
+        weights = _aligned_zeros(rows * run)
         for i in range(rows * run):
             weights[index(i)] = filters[index(start + i)]
         for x in range(side):

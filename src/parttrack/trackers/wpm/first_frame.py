@@ -27,7 +27,7 @@ _NEGATIVE_OVERLAP = 0.2
 def positive_windows(
     frame: Frame, box: Box, lattice: Lattice, rng: np.random.Generator
 ) -> list[Window]:
-    """The box itself, then copies shifted a little in every direction, with a margin of one cell."""
+    """The box itself, then copies shifted a little every way, each with a margin of one cell."""
     # Pixels of the window where those are the smaller, so that a small box stays on its object.
     unit = min(1.0, math.sqrt(box.area / (lattice.height * lattice.width)) / CELL)
     angles = np.linspace(0, 2 * math.pi, _SHIFTED_POSITIVES, endpoint=False)

@@ -15,7 +15,7 @@ class WeightedPartsOptions(Options):
     """The paper's Init 1, 2 and 3: parts of a fixed size on the root filter's strongest regions,
     an even split of the box, or the strongest regions in whatever shape suits them."""
     part_weights: bool = True
-    """Whether mixtures weigh the parts. Without them every weight is 1 and nothing is `occluded`."""
+    """Whether mixtures weigh the parts. If not, every weight is 1 and nothing is `occluded`."""
     gaussians: int = between(1, 10, default=3)
     """Components in each part's mixture."""
     mixture_start: MixtureStart = "main"
@@ -26,8 +26,11 @@ class WeightedPartsOptions(Options):
     filter_rate: float = between(0.001, 1.0, default=0.03)
     """How fast the filters that search follow those being trained. Higher adapts, and drifts,
     sooner; 1 searches with the latest filters, as the paper does."""
-    gate: float = between(0.0, 1.0, default=0.4)
-    """The share of its usual score that the root or a part must reach in order to learn."""
+    part_gate: float = between(0.0, 1.0, default=0.4)
+    """The share of its usual score that a part must reach in order to learn."""
+    root_gate: float = between(0.0, 1.0, default=0.2)
+    """The same for the root, whose score is first multiplied by the parts' mean weight. Lower
+    gates follow a changing object further, and learn an occluder sooner."""
     pool_size: int = between(2, 200, default=20)
     """Past views kept for the root and for each part."""
     search_cells: int = between(6, 30, default=12)

@@ -27,14 +27,16 @@ def choose_parts(
 ) -> list[Rectangle]:
     """`count` parts for a root filter that has the object's `body` of cells in its middle.
 
-    The filter's own border stands for the paper's enlargement of the box by a fifth.
+    The first two ways may use the filter's border too, as the paper enlarges the box by a fifth.
     """
     energy = np.square(np.maximum(root_filter, 0), dtype=np.float64).sum(axis=2)
     if way == "fixed":
         return _fixed(energy, body, count)
     if way == "grid":
         return _grid(*energy.shape, count)
-    return _shaped(energy, count)
+    border = (len(energy) - body[0]) // 2
+    parts = _shaped(energy[border : border + body[0], border : border + body[1]], count)
+    return [(top + border, left + border, rows, columns) for top, left, rows, columns in parts]
 
 
 def _fixed(energy: NDArray[np.float64], body: tuple[int, int], count: int) -> list[Rectangle]:

@@ -39,15 +39,16 @@ class Presence:
         return np.minimum(sighting.weights[1:] / np.maximum(self._weights, _FAINTEST), 1)
 
     def remember(self, sighting: Sighting, passed: NDArray[np.bool_]) -> None:
+        """Only what passed the gate counts, or a slow occluder would become the standard."""
         if passed[0]:
             self._strengths += _SCORE_RATE * (_root_and_parts(sighting) - self._strengths)
-        latest = _standardised(sighting.portrait)
-        self._portrait = _standardised(self._portrait + _PORTRAIT_RATE * (latest - self._portrait))
+            change = _standardised(sighting.portrait) - self._portrait
+            self._portrait = _standardised(self._portrait + _PORTRAIT_RATE * change)
         self._weights += _WEIGHT_RATE * passed[1:] * (sighting.weights[1:] - self._weights)
 
 
 def confidence(sighting: Sighting) -> float:
-    """The share of their usual score that root and parts reach, less for an object without detail."""
+    """The share of their usual score that root and parts reach, less for a featureless object."""
     detail = min(float(sighting.portrait.std()) / _CLEAR_CONTRAST, 1.0)
     return detail * float(_root_and_parts(sighting).sum()) / 2
 

@@ -1,8 +1,9 @@
-"""The root's place to a fraction of a cell."""
+"""Places to a fraction of a cell."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from parttrack.vision.filter_responses import Integers
 from parttrack.vision.resampling import Floats
 
 _STILL_SHIFT = 0.05  # of a portrait's pixel, which is half a cell
@@ -10,15 +11,26 @@ _STILL_CHANGE = 0.1  # of a portrait's variance
 
 
 def refined_peak(scores: Floats, row: int, column: int) -> NDArray[np.float64]:
-    """The shift from the map's middle to the top of a parabola through the peak, along each axis."""
+    """The shift from the map's middle to the top of a parabola through the peak, on each axis."""
     peak = (_vertex(scores[:, column], row), _vertex(scores[row], column))
     return np.array(peak) - len(scores) // 2
+
+
+def refined_stretch(maps: Floats, places: Integers, root: NDArray[np.float64]) -> Integers:
+    """Each node's whole cells from its anchor, once the root has its refined shift.
+
+    Between two cells, root and part may round different ways though they move as one.
+    """
+    stretch = np.zeros_like(places)
+    for node in range(1, len(places)):
+        stretch[node] = np.rint(refined_peak(maps[node], *places[node].tolist()) - root)
+    return stretch
 
 
 def is_still(before: Floats, now: Floats) -> bool:
     """Whether two pictures show the same thing in the same place, but for noise.
 
-    A peak is never quite symmetrical, so a parabola alone would let the box creep on a still object.
+    A peak is never quite symmetrical, so a parabola alone would creep on a still object.
     """
     change = now - before
     if np.square(change).mean() > _STILL_CHANGE * before.var():
@@ -36,4 +48,5 @@ def _vertex(line: Floats, at: int) -> float:
         return at
     before, peak, after = line[at - 1 : at + 2].tolist()
     curvature = before - 2 * peak + after
-    return float(at + (before - after) / (2 * curvature)) if curvature < 0 else at
+    offset = (before - after) / (2 * curvature) if curvature < 0 else 0.0
+    return float(at + min(max(offset, -0.5), 0.5))

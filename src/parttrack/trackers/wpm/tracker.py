@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.contract import Follower, Tracker
@@ -11,12 +12,13 @@ from parttrack.trackers.result import Part, Result, State
 from parttrack.trackers.wpm.model import PartModel, Sighting
 from parttrack.trackers.wpm.options import WeightedPartsOptions
 from parttrack.trackers.wpm.presence import Presence, confidence
-from parttrack.trackers.wpm.refinement import is_still, refined_peak
+from parttrack.trackers.wpm.refinement import is_still, refined_peak, refined_stretch
 from parttrack.vision.frame import Frame
+from parttrack.vision.resampling import Floats
 
 # The likeness that a sighting needs: more to be found again than to be kept, and most far away.
-_TO_KEEP, _TO_FIND_NEARBY, _TO_FIND_AFAR = 0.45, 0.55, 0.7
-_HIDDEN_WEIGHT = 0.5
+_TO_KEEP, _TO_FIND_NEARBY, _TO_FIND_AFAR = 0.4, 0.5, 0.65
+_HIDDEN = 0.5  # a part is hidden when both its weight and its score fall below this share
 _LEAST_INSIDE = 0.2  # of what was inside the frame when the box was given
 _AROUND = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1))
 _AROUND_REACHES = 1.75  # neighbouring windows overlap a little
@@ -52,8 +54,13 @@ class PartsFollower:
                 self._report_lost(sighting)
                 return
             sighting = elsewhere
-        self._report(sighting)
-        self._learn(sighting)
+        weights = self._presence.visibility(sighting)
+        passed = self._gate(sighting, weights)
+        self.model.update_mixtures(sighting, passed)  # Eq. 7 and 8
+        self.model.update_pool(sighting, passed)  # section 3.2.4
+        self.model.update_filters(sighting, passed)  # Eq. 9 to 15
+        self._presence.remember(sighting, passed)
+        self._report(sighting, weights)
 
     def correct(self, frame: Frame, box: Box) -> None:
         self.model.learn_given(self.model.sight_given(frame, box))
@@ -69,14 +76,14 @@ class PartsFollower:
         shift = refined_peak(scores, *places[0].tolist())
         if abs(shift).max() < 0.5 and is_still(self._resting, model.lattice.portrait(window)):
             shift[:] = 0
-        return model.sight(frame, window, appearance, shift, places - places[0])
+        stretch = refined_stretch(appearance.maps, places, shift)
+        return model.sight(frame, window, appearance, shift, stretch)
 
-    def _learn(self, sighting: Sighting) -> None:
-        passed = sighting.strengths > self._options.gate
-        self.model.update_mixtures(sighting, passed)  # Eq. 7 and 8
-        self.model.update_pool(sighting, passed)  # section 3.2.4
-        self.model.update_filters(sighting, passed)  # Eq. 9 to 15
-        self._presence.remember(sighting, passed)
+    def _gate(self, sighting: Sighting, weights: Floats) -> NDArray[np.bool_]:
+        """Which nodes may learn. The root sees all that hides any part, so weights count there."""
+        passed = sighting.strengths > self._options.part_gate
+        passed[0] = sighting.strengths[0] * weights.mean() > self._options.root_gate
+        return passed
 
     def _accepts(
         self, frame: Frame, sighting: Sighting, avoid: Sequence[Box], *, afar: bool = False
@@ -101,15 +108,14 @@ class PartsFollower:
         self._least_inside = _LEAST_INSIDE * _share_inside(box, frame)
         self._resting = given.portrait
         """The object as it looked when its box last moved."""
-        self._report(given)
+        self._report(given, np.ones_like(given.weights[1:]))
 
-    def _report(self, sighting: Sighting) -> None:
-        weights = self._presence.visibility(sighting).tolist()
+    def _report(self, sighting: Sighting, weights: Floats) -> None:
         boxes = self.model.part_boxes(sighting.box, sighting.sample.stretch)
-        state = State.OCCLUDED if min(weights) < _HIDDEN_WEIGHT else State.TRACKING
-        self.result = Result(
-            sighting.box, state, confidence(sighting), tuple(map(Part, boxes, weights))
-        )
+        parts = tuple(map(Part, boxes, weights.tolist()))
+        hidden = np.maximum(weights, sighting.strengths[1:]).min() < _HIDDEN
+        state = State.OCCLUDED if hidden else State.TRACKING
+        self.result = Result(sighting.box, state, confidence(sighting), parts)
         self._frames_lost = 0
         if np.any(sighting.shift):
             self._resting = sighting.portrait

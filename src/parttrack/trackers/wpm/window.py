@@ -14,7 +14,7 @@ from parttrack.vision.resampling import Floats
 
 CELLS_A_SIDE = 12
 GREYS_A_SIDE = 2
-_SMALLEST_CELL = 1.5  # pixels; finer cells would show no more and search less far
+_SMALLEST_CELL = 1.0  # pixels; finer cells would show no more and search less far
 _FEWEST_CELLS, _MOST_CELLS = 4, 24
 _CONTEXT = 1  # cells around the box that the root sees too, for its outline
 _HOG_NOISE = 300.0  # keeps compression artefacts in flat regions from counting as edges
