@@ -19,6 +19,8 @@ COMMANDS = (
     "demo",
     "track",
     "frames",
+    "export",
+    "render",
     "evaluate",
     "batch",
 )

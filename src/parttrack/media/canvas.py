@@ -1,5 +1,6 @@
 """Painting straight onto the YUV planes that an encoder takes, touching only what is painted."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -7,6 +8,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
+from PIL import Image
 
 from parttrack.geometry import Box
 from parttrack.media.decoding import DecodedFrame, converter
@@ -17,6 +19,7 @@ Colour: TypeAlias = tuple[int, int, int]
 _BT709, _BT2020 = 1, 9  # FFmpeg's tags for matrices, which differ from its scaler's `Colorspace`
 _RED_AND_BLUE_SHARES = {_BT709: (0.2126, 0.0722), _BT2020: (0.2627, 0.0593)}
 _BT601_SHARES = (0.299, 0.114)
+_FILTER_REACH = 4
 
 
 class ColourTags(NamedTuple):
@@ -97,6 +100,36 @@ class Canvas:
         _mix(self.planes[0][y0:y1, x0:x1], y, full)
         _mix(self.planes[1][y0 // 2 : y1 // 2, x0 // 2 : x1 // 2], u, half)
         _mix(self.planes[2][y0 // 2 : y1 // 2, x0 // 2 : x1 // 2], v, half)
+
+    def smear(self, box: Box, cell: float) -> None:
+        """Replace all that `box` touches with a blend of its means over cells of about this size.
+
+        Unlike a Gaussian blur, this keeps only a handful of numbers, so it cannot be undone.
+        """
+        seen = box.clipped(self.width, self.height)
+        if not seen.area:
+            return
+        left, top = int(seen.x // 2), int(seen.y // 2)
+        right, bottom = (math.ceil(edge / 2) for edge in seen.corners[2:])
+        cells = max(1, round(seen.w / cell)), max(1, round(seen.h / cell))
+        for plane, step in zip(self.planes, (2, 1, 1), strict=True):
+            region = plane[top * step : bottom * step, left * step : right * step]
+            if region.size:
+                means = Image.fromarray(region).resize(cells, Image.Resampling.BOX)
+                region[...] = means.resize(region.shape[::-1], Image.Resampling.BILINEAR)
+
+    def cropped(self, box: Box, width: int, height: int) -> "Canvas":
+        """`box`, which lies in the picture, scaled to this size. Fractions of a pixel count."""
+        crop = Canvas(width, height, self.tags)
+        for target, plane, step in zip(crop.planes, self.planes, (1, 2, 2), strict=True):
+            left, top, right, bottom = (edge / step for edge in box.corners)
+            x, y = max(int(left) - _FILTER_REACH, 0), max(int(top) - _FILTER_REACH, 0)
+            near = plane[y : int(bottom) + _FILTER_REACH, x : int(right) + _FILTER_REACH]
+            part = left - x, top - y, min(right - x, near.shape[1]), min(bottom - y, len(near))
+            target[...] = Image.fromarray(near).resize(
+                target.shape[::-1], Image.Resampling.BICUBIC, part
+            )
+        return crop
 
     def _copy(self, planes: list[Bytes]) -> None:
         for target, plane in zip(self.planes, planes, strict=True):

@@ -15,7 +15,7 @@ from parttrack.media.frames import MOST_PIXELS, Bytes, SourceFrame, too_large
 
 # FFmpeg would show any text file as a video of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
-_USUAL_RATE = Fraction(25)
+USUAL_RATE = Fraction(25)
 _ROUNDING = 1e-9
 _converters = threading.local()
 
@@ -132,7 +132,7 @@ def _choose_stream(container: InputContainer, name: str) -> av.VideoStream:
 def nominal_rate(stream: av.VideoStream, fps: float | None) -> Fraction:
     if fps is not None:
         return Fraction(fps).limit_denominator(100_000)
-    return as_fraction(stream.guessed_rate) or as_fraction(stream.average_rate) or _USUAL_RATE
+    return as_fraction(stream.guessed_rate) or as_fraction(stream.average_rate) or USUAL_RATE
 
 
 def as_fraction(ratio: av.AVRational | None) -> Fraction | None:
@@ -153,8 +153,15 @@ class Clock:
         # AVI stores only a slot for each packet, and FFmpeg's guess from it is wrong for B-frames.
         return picture.dts if self._in_slots else picture.best_effort_timestamp
 
+    @property
+    def start(self) -> Fraction | None:
+        """The first frame's timestamp in seconds, if times are taken from timestamps."""
+        return None if self._origin is None else self._origin * self._tick
+
     def time(self, index: int, picture: av.VideoFrame) -> float:
-        stamp = self.stamp(picture)
+        return self.time_of(index, self.stamp(picture))
+
+    def time_of(self, index: int, stamp: int | None) -> float:
         known_index, known_time = self._known
         if stamp is not None and self._origin is not None:
             time = (stamp - self._origin) * self._tick.numerator / self._tick.denominator

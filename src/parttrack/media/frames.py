@@ -73,6 +73,10 @@ class Source(ABC):
         """The number of frames as far as it is known at no cost."""
         return self.count()
 
+    def times(self) -> NDArray[np.float64] | None:
+        """Every frame's time, at the cost of `count`; None if they have none."""
+        return None if self.rate is None else np.arange(self.count()) / float(self.rate)
+
     def frames_backward(self, start: int, end: int = 0) -> Frames:
         """Frames `start` down to `end`, inclusive, in bounded memory."""
         return (self.frame(index) for index in range(start, end - 1, -1))

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import av
+import numpy as np
 from av.container import InputContainer
+from numpy.typing import NDArray
 
 from parttrack.media.decoding import Clock, DecodedFrame, View, nominal_rate, open_video
 from parttrack.media.frames import BrokenSourceError, Frames, Source
@@ -52,12 +54,18 @@ class VideoSource(Source):
             self._estimate = stream.frames or round(seconds * nominal_rate(stream, None)) or None
         self.frame_bytes = sum(plane.buffer_size for plane in self._first.planes)
         """The memory that one decoded frame holds."""
+        self.start_time = self._clock.start
+        """Where time 0 is on the file's own clock; None if frames are timed by a rate."""
 
     def estimated_count(self) -> int | None:
         return self._estimate if self._index is None else self.count()
 
     def count(self) -> int:
         return len(self._indexed().stamps)
+
+    def times(self) -> NDArray[np.float64]:
+        stamps, clock = self._indexed().stamps, copy(self._clock)
+        return np.array([clock.time_of(index, stamp) for index, stamp in enumerate(stamps)])
 
     def lacks(self, index: int) -> str:
         return super().lacks(index) + (" After that it is damaged." * self._indexed().damaged)

@@ -10,6 +10,7 @@ import av
 from av.video.frame import PictureType
 
 from parttrack.media.canvas import Canvas
+from parttrack.media.decoding import USUAL_RATE
 from parttrack.media.video import file_address
 
 H264 = "libx264", {"preset": "veryfast", "crf": "20"}
@@ -23,8 +24,7 @@ _FORMATS = {
 }
 # A whole number of these makes a millisecond, and a frame at every usual rate.
 _TICK = Fraction(1, 360_000)
-_USUAL_RATE = Fraction(25)
-_LARGEST_SIDE = 16384
+LARGEST_SIDE = 16384
 # Written in fragments, so that it plays however it is cut off; closing makes it an ordinary file.
 _MP4_OPTIONS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "1000000"}
 
@@ -45,9 +45,9 @@ class VideoWriter:
         self, path: Path, rate: Fraction | None = None, pixel_aspect: Fraction = Fraction(1)
     ) -> None:
         check_video_name(path)
-        self._rate, self._pixel_aspect = rate or _USUAL_RATE, pixel_aspect
+        self._rate, self._pixel_aspect = rate or USUAL_RATE, pixel_aspect
         kind, (codec, options) = _FORMATS[path.suffix.lower()]
-        with _as_os_error():
+        with as_os_error():
             self.container = av.open(
                 file_address(path),
                 "w",
@@ -79,13 +79,13 @@ class VideoWriter:
         self.written += 1
 
     def close(self) -> None:
-        with _as_os_error(), self.container:
+        with as_os_error(), self.container:
             if self.written:
                 self._encode(None)
 
     def _begin(self, canvas: Canvas) -> None:
-        if max(canvas.width, canvas.height) > _LARGEST_SIDE:
-            raise ValueError(f"A video can be at most {_LARGEST_SIDE} pixels wide and high.")
+        if max(canvas.width, canvas.height) > LARGEST_SIDE:
+            raise ValueError(f"A video can be at most {LARGEST_SIDE} pixels wide and high.")
         encoder = self._stream.cctx
         encoder.width, encoder.height, encoder.pix_fmt = canvas.width, canvas.height, "yuv420p"
         encoder.time_base = self._stream.time_base = _TICK
@@ -95,7 +95,7 @@ class VideoWriter:
             setattr(encoder, tag, value)
 
     def _encode(self, picture: av.VideoFrame | None) -> None:
-        with _as_os_error():
+        with as_os_error():
             for packet in self._stream.encode(picture):
                 packet.duration = self._duration
                 self.container.mux(packet)
@@ -108,7 +108,7 @@ class VideoWriter:
 
 
 @contextmanager
-def _as_os_error() -> Iterator[None]:
+def as_os_error() -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:

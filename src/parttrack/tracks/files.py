@@ -43,7 +43,7 @@ def write_keyframes(path: Path, keyframes: Iterable[Keyframe]) -> None:
         for key in sorted(keyframes, key=lambda key: (key.frame, key.id))
     ]
     with atomic_output(path) as scratch:
-        scratch.write_bytes(_as_csv([(*KEYFRAME_COLUMNS, "label"), *lines]).encode())
+        scratch.write_bytes(as_csv([(*KEYFRAME_COLUMNS, "label"), *lines]).encode())
 
 
 def read_track(path: str | PathLike[str]) -> Iterator[Row]:
@@ -84,7 +84,7 @@ def write_track(path: Path, rows: Iterable[Row]) -> None:
 
 def format_rows(rows: Iterable[Row]) -> str:
     """The lines of a track file, without `TRACK_HEADER`."""
-    return _as_csv(map(_cells, rows))
+    return as_csv(map(_cells, rows))
 
 
 def _cells(row: Row) -> tuple[object, ...]:
@@ -99,7 +99,7 @@ def _exact(box: Box | None) -> Iterable[str]:
     return _NO_BOX if box is None else [repr(float(n)).removesuffix(".0") for n in box]
 
 
-def _as_csv(lines: Iterable[Iterable[object]]) -> str:
+def as_csv(lines: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()

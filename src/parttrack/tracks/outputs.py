@@ -50,6 +50,34 @@ def atomic_output(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def check_new_folder(path: Path) -> None:
+    """Raise `ValueError` unless `path` can become a folder without replacing anything."""
+    if not path.exists():
+        check_outputs([path])
+    elif not path.is_dir():
+        raise ValueError(f"{path} is a file. Name a new folder.")
+    elif any(path.iterdir()):
+        raise ValueError(f"{path} is not empty. Name a new folder, or delete this one.")
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A scratch folder to fill, which becomes the new or empty folder `path` only on success."""
+    # An existing folder may be a mount point or someone's working folder, so it stays in place.
+    existing = path.is_dir()
+    scratch = _scratch_for(path / "new" if existing else path)
+    scratch.mkdir()
+    try:
+        yield scratch
+        if existing:
+            for entry in list(scratch.iterdir()):
+                entry.rename(path / entry.name)
+        else:
+            scratch.rename(path.resolve())
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
 class GrowingFile:
     """Text that can be read while it is written, and that never ends in half a `write`.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 
 from parttrack.media.canvas import Canvas
@@ -22,15 +23,24 @@ def draw_rows(canvas: Canvas, rows: Sequence[Row]) -> None:
 
 
 @contextmanager
-def video_output(path: Path, source: Source) -> Iterator[VideoWriter]:
-    """A writer for frames of `source`. Its video replaces `path` if it has any, however it ends."""
+def video_output(
+    path: Path,
+    source: Source,
+    rate: Fraction | None = None,
+    *,
+    survives: tuple[type[BaseException], ...] = (BaseException,),
+) -> Iterator[VideoWriter]:
+    """A writer for frames of `source`, whose video replaces `path`.
+
+    So does a video that is cut off by one of the exceptions that it `survives`, if it plays.
+    """
     fault: BaseException | None = None
     with atomic_output(path) as scratch:
-        writer = VideoWriter(scratch, source.rate, source.pixel_aspect)
+        writer = VideoWriter(scratch, rate or source.rate, source.pixel_aspect)
         try:
             with writer:
                 yield writer
-        except BaseException as error:
+        except survives as error:
             if not writer.written or not _plays(scratch):
                 raise
             fault = error

@@ -1,0 +1,64 @@
+"""`parttrack render`: a track drawn, hidden or followed on its video."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from parttrack.cli.common import FpsOption, say
+from parttrack.cli.finishing import IdOption, RecordingArgument, TrackArgument, reporting
+
+
+def render(
+    source: RecordingArgument,
+    track: TrackArgument,
+    output: Annotated[
+        Path,
+        typer.Option("-o", "--output", metavar="VIDEO", help="A .mp4, .mov, .mkv or .webm file."),
+    ],
+    blur: Annotated[
+        bool, typer.Option("--blur", help="Hide the objects, also while they are lost.")
+    ] = False,
+    follow: Annotated[
+        str | None,
+        typer.Option(metavar="WxH", help="Make a steady crop of this size round one object."),
+    ] = None,
+    ids: IdOption = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="How far --blur reaches past a box, as a share of its size.  [default: 0.3]",
+        ),
+    ] = None,
+    mute: Annotated[bool, typer.Option("--mute", help="Leave the sound out.")] = False,
+    fps: FpsOption = None,
+) -> None:
+    """Make a video with a track's objects marked, hidden or followed."""
+    size = None if follow is None else _parse_size(follow)
+
+    from parttrack.tracks.render import render_track
+
+    with reporting("Rendering") as progress:
+        remarks = render_track(
+            source,
+            track,
+            output,
+            blur=blur,
+            follow=size,
+            ids=ids or (),
+            margin=margin,
+            mute=mute,
+            fps=fps,
+            progress=progress,
+        )
+    for line in [f"Wrote {output}.", *remarks]:
+        say(line)
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    size = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
+    if size is None:
+        raise ValueError(f"--follow takes a width and height, such as 640x360; not {text!r}.")
+    return int(size[1]), int(size[2])

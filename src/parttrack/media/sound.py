@@ -1,0 +1,153 @@
+"""Carrying a video's sound over to a new video."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+
+import av
+from av.container import OutputContainer
+
+from parttrack.media.video import VideoSource, file_address
+from parttrack.media.writer import VideoWriter, as_os_error
+
+# For each container, the sound that browsers play in it, and the encoder for any other.
+_CODECS = {
+    "mp4": ({"aac", "mp3", "opus", "flac"}, "aac"),
+    "mov": ({"aac", "mp3"}, "aac"),
+    "matroska": ({"aac", "mp3", "opus", "vorbis", "flac"}, "aac"),
+    "webm": ({"opus", "vorbis"}, "libopus"),
+}
+_SAMPLE_RATE, _BITS_A_CHANNEL = 48_000, 96_000
+_LEAD_IN = Fraction(1, 1000)  # a codec's run-up ends where the sound begins, give or take rounding
+_CLOCK_RESTART = Fraction(1, 2)
+_AUDIBLE_GAP = _SAMPLE_RATE // 20
+
+
+class Sound:
+    """Adds each sound track of `source` to a writer that has not begun, in step with its frames.
+
+    Whatever cannot be carried over is told to `remark`.
+    """
+
+    def __init__(
+        self, source: VideoSource, writer: VideoWriter, remark: Callable[[str], None]
+    ) -> None:
+        self._reader = av.open(file_address(source.path))
+        self._output, self._remark, self._name = writer.container, remark, source.name
+        self._tracks: dict[int, _Copied] = {}
+        self._reached = -float("inf")
+        playable, fallback = _CODECS[self._output.format.name]
+        for stream in self._reader.streams.audio:
+            if source.start_time is None:
+                remark("The sound is left out, since the frames do not keep their own times.")
+                break
+            if not stream.cctx or not stream.cctx.sample_rate:
+                remark(f"A sound track of {source.name} cannot be read, and is left out.")
+            elif stream.cctx.codec.canonical_name in playable:
+                copy = self._output.add_stream_from_template(stream, opaque=True)
+                self._tracks[stream.index] = _Copied(stream, copy, source.start_time)
+            else:
+                encoder = _add_encoder(self._output, fallback, stream)
+                self._tracks[stream.index] = _Converted(stream, encoder, source.start_time)
+        self._packets = self._all_packets()
+
+    def copy_until(self, time: float | None) -> None:
+        """Write the sound up to so many seconds after the first frame; all of it for None."""
+        while (time is None or self._reached < time) and (packet := next(self._packets, None)):
+            self._reached = float((packet.pts or 0) * packet.time_base)
+            with as_os_error():
+                self._output.mux(packet)
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def _all_packets(self) -> Iterator["av.Packet[Any]"]:
+        if not self._tracks:
+            return
+        try:
+            for packet in self._reader.demux([track.stream for track in self._tracks.values()]):
+                if packet.size:
+                    yield from self._tracks[packet.stream_index].take(packet)
+        except av.FFmpegError:
+            self._remark(f"The sound of {self._name} is damaged, and ends early.")
+        for track in self._tracks.values():
+            yield from track.finish()
+
+
+class _Copied:
+    """One track's packets, moved to the new video's clock."""
+
+    def __init__(self, stream: av.AudioStream, target: av.AudioStream, origin: Fraction) -> None:
+        self.stream, self._target = stream, target
+        assert stream.time_base
+        self._tick = Fraction(stream.time_base.numerator, stream.time_base.denominator)
+        self._shift = -round(origin / self._tick)
+        self._latest: int | None = None
+        self._end = 0
+        for name in stream.metadata.keys() & {"language", "title"}:
+            target.metadata[name] = stream.metadata[name]
+        target.disposition = stream.disposition
+
+    def take(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+        stamp = self._end if packet.pts is None else packet.pts + self._shift
+        if self._latest is not None and stamp <= self._latest:
+            if (self._latest - stamp) * self._tick > _CLOCK_RESTART:  # joined recordings
+                self._shift += self._end - stamp
+                stamp = self._end
+            stamp = max(stamp, self._latest + 1)
+        packet.pts = packet.dts = self._latest = stamp
+        self._end = stamp + (packet.duration or 0)
+        if self._end * self._tick >= -_LEAD_IN:
+            yield from self._passed(packet)
+
+    def finish(self) -> Iterator["av.Packet[Any]"]:
+        return iter(())
+
+    def _passed(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+        packet.stream = self._target
+        yield packet
+
+
+class _Converted(_Copied):
+    """A track that browsers would not play, encoded anew."""
+
+    _resampler: av.AudioResampler | None = None
+    _shape: object = None
+    _samples: int | None = None
+
+    def finish(self) -> Iterator["av.Packet[Any]"]:
+        if self._resampler:
+            yield from self._encoded(self._resampler.resample(None))
+            yield from self._target.encode(None)
+
+    def _passed(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+        try:
+            frames = self.stream.decode(packet)
+        except av.InvalidDataError:  # one bad packet is a click, as in a player
+            return
+        for frame in frames:
+            shape = frame.format.name, frame.layout.name, frame.sample_rate
+            if self._resampler is None or shape != self._shape:  # broadcasts change in mid-stream
+                encoder = self._target.cctx
+                self._resampler = av.AudioResampler(encoder.format, encoder.layout, _SAMPLE_RATE)
+                self._shape = shape
+            due = round((frame.pts or 0) * self._tick * _SAMPLE_RATE)
+            if self._samples is None or due > self._samples + _AUDIBLE_GAP:
+                self._samples = due
+            frame.pts = None
+            yield from self._encoded(self._resampler.resample(frame))
+
+    def _encoded(self, frames: list[av.AudioFrame]) -> Iterator["av.Packet[Any]"]:
+        for frame in frames:
+            frame.pts, frame.time_base = self._samples, Fraction(1, _SAMPLE_RATE)
+            self._samples = (self._samples or 0) + frame.samples
+            yield from self._target.encode(frame)
+
+
+def _add_encoder(output: OutputContainer, codec: str, like: av.AudioStream) -> av.AudioStream:
+    channels = min(like.cctx.layout.nb_channels, 2)
+    stream = output.add_stream(codec, _SAMPLE_RATE)
+    assert isinstance(stream, av.AudioStream)
+    stream.cctx.layout = "mono" if channels == 1 else "stereo"
+    stream.cctx.bit_rate = _BITS_A_CHANNEL * channels
+    return stream

@@ -1,0 +1,117 @@
+"""Hiding objects, on the safe side wherever the track does not say where they are."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from parttrack.geometry import Box
+from parttrack.media.canvas import Canvas
+from parttrack.tracks.finished import (
+    ABSENT,
+    FinishedTrack,
+    Table,
+    boxes_of,
+    centres_of,
+    is_located,
+    latest,
+    spans,
+)
+
+MARGIN = 0.3
+"""How far a cover reaches past each side of a box, as a share of the box's size."""
+_LARGEST_MARGIN = 10
+_LEAST_PIXELS = 4
+_CELLS = 3  # along a cover's longer side; a face takes about ten to recognise
+# A lost object's cover reaches further at once, and then keeps growing, in shares of its size.
+_LOST_AT_ONCE, _LOST_A_FRAME, _LOST_AT_MOST = 0.25, 0.02, 1.5
+_FRAMES_FOR_SPEED = 5
+
+
+class Blur:
+    def __init__(self, track: FinishedTrack, margin: float) -> None:
+        if not 0 <= margin <= _LARGEST_MARGIN:
+            raise ValueError(
+                f"--margin is a share of the box's size, from 0 to {_LARGEST_MARGIN}, such as "
+                f"{MARGIN}; not {margin:g}."
+            )
+        self.remarks: list[str] = []
+        self._covers = []
+        frames = np.arange(track.source.count())
+        for places in track.places_by_object():
+            rows = track.table[places]
+            present = rows["state"][latest(rows["frame"], frames)] != ABSENT
+            if not present.any():
+                continue
+            located = rows[is_located(rows)]
+            if not len(located):
+                raise ValueError(
+                    f"{track.title(rows)} has no box in {track.name}, so it cannot be hidden."
+                )
+            self._covers.append(_Cover(rows, margin))
+            if len(guessed := np.setdiff1d(frames[present], located["frame"])):
+                self.remarks.append(
+                    f"Review {spans(guessed)}: {track.title(rows).replace('O', 'o', 1)} is lost or "
+                    "untracked there, so its cover is an enlarged guess."
+                )
+        if not self._covers:
+            raise ValueError(f"{track.name} has no box, so there is nothing to hide.")
+        if not self.remarks:
+            self.remarks.append("No object was lost, so every cover is on a tracked box.")
+
+    def apply(self, frame: int, canvas: Canvas) -> Canvas:
+        for cover in self._covers:
+            for region in cover.regions(frame):
+                canvas.smear(region, max(region.w, region.h) / _CELLS)
+        return canvas
+
+
+class _Cover:
+    """Where one object may be. Only a row that says "absent" uncovers it, until its next row."""
+
+    def __init__(self, rows: Table, margin: float) -> None:
+        self._margin = margin
+        self._row_frames, self._absent = rows["frame"].copy(), rows["state"] == ABSENT
+        located = rows[is_located(rows)]
+        self._frames = located["frame"].copy()
+        self._boxes, self._centres = boxes_of(located), centres_of(located)
+
+    def regions(self, frame: int) -> Iterator[Box]:
+        if self._absent[max(self._row_frames.searchsorted(frame, "right") - 1, 0)]:
+            return
+        after = int(self._frames.searchsorted(frame))
+        before, has_after = after - 1, after < len(self._frames)
+        if has_after and self._frames[after] == frame:
+            yield _grown(Box(*self._boxes[after].tolist()), self._margin)
+            return
+        if before >= 0:
+            yield self._around(before, frame)
+        if has_after:
+            yield self._around(after, frame)
+        if before >= 0 and has_after:
+            start, end = self._frames[before : after + 1]
+            share = (frame - start) / (end - start)
+            between = (1 - share) * self._boxes[before] + share * self._boxes[after]
+            yield self._enlarged(Box(*between.tolist()), min(frame - start, end - frame), 0)
+
+    def _around(self, place: int, frame: int) -> Box:
+        """Where the object may be on `frame`, to judge by one box and its speed there."""
+        gone = frame - int(self._frames[place])
+        other = place - _FRAMES_FOR_SPEED if gone > 0 else place + _FRAMES_FOR_SPEED
+        other = min(max(other, 0), len(self._frames) - 1)
+        distance = math.dist(self._centres[place], self._centres[other])
+        speed = distance / max(abs(self._frames[place] - self._frames[other]), 1)
+        return self._enlarged(Box(*self._boxes[place].tolist()), abs(gone), speed)
+
+    def _enlarged(self, box: Box, frames: int, speed: float) -> Box:
+        growth = frames * (_LOST_A_FRAME + speed / _size(box))
+        return _grown(box, self._margin + min(_LOST_AT_ONCE + growth, _LOST_AT_MOST))
+
+
+def _size(box: Box) -> float:
+    return max(math.sqrt(box.area), 1)
+
+
+def _grown(box: Box, share: float) -> Box:
+    reach = max(share * _size(box), _LEAST_PIXELS)
+    return Box.around(*box.centre, box.w + 2 * reach, box.h + 2 * reach)
