@@ -81,12 +81,16 @@ def test_code_written_for_csrt_runs_unchanged(expected):
         assert box == (tuple(map(round, result.box)) if ok else (0, 0, 0, 0))
 
 
-def test_opencv_frames_give_exactly_the_library_result(expected):
-    tracker = OpenCVTracker(NAME)
+@pytest.mark.parametrize("name", ["fusion", "wpm", "wpn"])
+def test_opencv_frames_give_exactly_the_library_results(name):
+    tracker, library = OpenCVTracker(name), parttrack.create(name)
     assert tracker.getTrackingScore() == -1
     assert tracker.init(bgr(SCENE[0]), BOX)
-    tracker.update(bgr(SCENE[1]))
-    assert (tracker.result, tracker.getTrackingScore()) == (expected[1], expected[1].confidence)
+    library.init(SCENE[0], BOX)
+    for frame in SCENE:
+        tracker.update(bgr(frame))
+        result = library.update(frame)
+        assert (tracker.result, tracker.getTrackingScore()) == (result, result.confidence)
     with pytest.raises(TypeError, match="Did reading the frame fail"):
         tracker.update(None)
 

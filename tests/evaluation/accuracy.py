@@ -1,0 +1,101 @@
+"""The accuracy gate's cases and figures. After a deliberate change, rewrite the figures with
+
+    python -m tests.evaluation.accuracy DATA
+
+Tracking is chaotic: another CPU's rounding can move a score as far as another seed does. So the
+figures hold the scatter of repeated runs, and the gate allows for it.
+"""
+
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from parttrack.evaluation.datasets import find_sequences
+from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.sequences import LabelledSequence
+from parttrack.evaluation.synthetic import Scene, glide, hidden, wander
+from parttrack.trackers.registry import TRACKER_NAMES
+
+FIGURES = Path(__file__).with_suffix(".json")
+MEASURES = ("auc", "lt_f")
+REAL = ("papers/Deer", "papers/David3", "papers/Subway", "otb/Crossing", "otb/Man", "wild/vot-ball")
+REAL_FRAMES = 100
+RECORDED_RUNS, CHECKED_RUNS = 12, 3
+MEAN_MARGIN, CASE_MARGIN, STANDARD_ERRORS = 0.015, 0.05, 4
+
+
+def synthetic_cases():
+    box = (130, 100, 44, 40)
+    scenes = {
+        "grows": Scene([wander(box, 70, growth=1.8)], seed=1, noise=3),
+        "passes a bar": Scene(
+            [glide((60, 100, 48, 48), (200, 110, 48, 48), 70)], seed=2, bar=(140, 0, 24, 240)
+        ),
+        "small, camera pans": Scene(
+            [wander((150, 110, 18, 18), 70)], seed=3, pan=(2, 0.5), noise=3
+        ),
+        "vanishes": Scene([hidden(wander(box, 70, reach=(20, 10)), range(30, 45))], seed=4),
+    }
+    return [LabelledSequence(name, one, one.truth()) for name, one in scenes.items()]
+
+
+def real_cases(data):
+    return [one.head(REAL_FRAMES) for one in find_sequences(data / name for name in REAL)]
+
+
+def measure(tracker, cases, runs):
+    """Scores by run, case and measure. Each run has its own seed and a barely moved first box."""
+    scores = np.empty((len(runs), len(cases), len(MEASURES)))
+    for column, case in enumerate(cases):
+        frames = np.array(list(case.frames()))
+        for row, run in enumerate(runs):
+            truth = case.truth.copy()
+            truth[0] += np.random.default_rng(run).uniform(-0.01, 0.01, 4)
+            done = evaluate([replace(case, footage=frames, truth=truth)], [tracker], seeds=[run])
+            assert not done.errors
+            overall = done.trackers[tracker].overall.scores
+            scores[row, column] = [getattr(overall, name) for name in MEASURES]
+    return scores
+
+
+def record(tracker, cases):
+    scores = measure(tracker, cases, range(RECORDED_RUNS))
+    figures = {}
+    for name, values in zip(MEASURES, np.moveaxis(scores, 2, 0), strict=True):
+        scatter = np.sqrt(values.var(axis=0, ddof=1).sum()) / len(cases)
+        worst = dict(zip((case.name for case in cases), values.min(axis=0).round(3), strict=True))
+        figures[name] = {
+            "mean": values.mean().round(3),
+            "scatter": scatter.round(4),
+            "worst": worst,
+        }
+    return figures
+
+
+def drops(scores, cases, figures):
+    """A line for each score that has fallen further than chance explains."""
+    found = []
+    for name, values in zip(MEASURES, np.moveaxis(scores, 2, 0), strict=True):
+        known = figures[name]
+        chance = STANDARD_ERRORS * known["scatter"] / np.sqrt(len(values))
+        if values.mean() < known["mean"] - max(MEAN_MARGIN, chance):
+            found.append(f"mean {name} fell from {known['mean']} to {values.mean():.3f}")
+        for case, best in zip(cases, values.max(axis=0), strict=True):
+            if best < (worst := known["worst"][case.name]) - CASE_MARGIN:
+                found.append(f"{name} on {case.name} fell from {worst} or more to {best:.3f}")
+    return found
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    groups = {"synthetic": synthetic_cases(), "real": real_cases(Path(sys.argv[1]))}
+    written = {
+        tracker: {group: record(tracker, cases) for group, cases in groups.items()}
+        for tracker in TRACKER_NAMES
+    }
+    FIGURES.write_text(json.dumps(written, indent=2) + "\n")
+    print(f"Rewrote {FIGURES}")
