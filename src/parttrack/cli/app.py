@@ -23,6 +23,7 @@ COMMANDS = (
     "render",
     "evaluate",
     "batch",
+    "ui",
 )
 FAILED, BAD_INPUT = 1, 2
 

@@ -2,16 +2,16 @@
 
 import heapq
 import threading
+from array import array
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from parttrack.geometry import Box, is_taken
 from parttrack.media.frames import Source
 from parttrack.trackers.registry import DEFAULT_TRACKER
-from parttrack.trackers.result import State
+from parttrack.trackers.result import Part, State
 from parttrack.tracks.plan import Settings, Stretch, plan
 from parttrack.tracks.rows import Keyframe, Row
 from parttrack.tracks.sweep import Step, sweep
@@ -43,6 +43,8 @@ class EditableTrack:
         self._settings = Settings(tracker=tracker, options=options or {})
         self._stretches: dict[Stretch, list[Row]] = {}
         """Each stretch's rows so far, from its keyframe outward."""
+        self._parts: dict[tuple[int, int], bytes] = {}
+        """By id and frame. Packed, because as objects they are most of a row's memory."""
         self._lock = threading.RLock()
         self._turn = 0
         """Counts edits and calls of `compute`; a computation ends when its turn has passed."""
@@ -66,6 +68,9 @@ class EditableTrack:
                 ]
             gone += [(rows, origin[-1]) for origin, rows in before.items()]
             self._stretches = after
+            for rows, _ in gone:
+                for row in rows:
+                    self._parts.pop((row.id, row.frame), None)
             self._drop_dependents(
                 [_Span(rows[0].id, _covered(rows), back) for rows, back in gone if rows]
             )
@@ -75,8 +80,14 @@ class EditableTrack:
         with self._lock:
             return [s for s, rows in self._stretches.items() if len(rows) < len(_frames(s))]
 
+    def progress(self) -> tuple[int, int]:
+        """How many rows there are, and how many there will be."""
+        with self._lock:
+            wanted = sum(len(_frames(stretch)) for stretch in self._stretches)
+            return sum(map(len, self._stretches.values())), wanted
+
     def compute(self) -> Generator[Step, None, None]:
-        """Track the pending stretches, forward and then backward, giving each step as it is stored.
+        """Track the pending stretches, giving each step as it is stored.
 
         Stop asking for steps to pause. An edit or a newer `compute` ends this one; a stretch that
         was left unfinished keeps its rows, and is then tracked again from its keyframe.
@@ -85,56 +96,75 @@ class EditableTrack:
             turn = self._turn = self._turn + 1
             self._drop_dependents([])
             pending = self.pending()
-        for backward in (False, True):
-            chosen = [stretch for stretch in pending if stretch.backward == backward]
-            with self._lock:
-                settled = {
-                    stretch: rows
-                    for stretch, rows in self._stretches.items()
-                    if stretch not in chosen and (backward or not stretch.backward)
-                }
-            steps = sweep(
-                self._source,
-                chosen,
-                self._settings,
-                lambda frame, settled=settled: _boxes(settled, frame),  # type: ignore[misc]
-            )
-            with closing(steps):
-                for step in steps:
-                    with self._lock:
-                        if self._turn != turn:
-                            return
-                        self._store(chosen, step)
+        forward = self._sweep([s for s in pending if not s.backward], turn)
+        with closing(forward):
+            if backward := [stretch for stretch in pending if stretch.backward]:
+                # The backward pass avoids forward boxes, but need not wait for later ones.
+                start = max(stretch.keyframe.frame for stretch in backward)
+                for step in forward:
                     yield step
+                    if step.frame.index >= start:
+                        break
+                yield from self._sweep(backward, turn)
+            yield from forward
 
     def rows(self) -> Iterator[Row]:
-        """The rows so far, by frame and then id."""
+        """The rows so far, by frame and then id, without their parts."""
         with self._lock:
             runs = [rows[:: -1 if s.backward else 1] for s, rows in self._stretches.items()]
         return heapq.merge(*runs, key=lambda row: (row.frame, row.id))
 
-    def rows_on(self, frame: int) -> list[Row]:
+    def rows_on(self, frame: int, *, parts: bool = False) -> list[Row]:
+        """The rows so far on one frame, by id."""
         with self._lock:
-            return sorted(_rows_on(self._stretches, frame), key=lambda row: row.id)
+            rows = sorted(_rows_on(self._stretches, frame), key=lambda row: row.id)
+            if not parts:
+                return rows
+            return [replace(row, parts=_unpacked(self._parts[row.id, frame])) for row in rows]
+
+    def is_pending(self, frame: int) -> bool:
+        """Whether `frame` still lacks a row."""
+        with self._lock:
+            return any(frame in _frames(s)[len(rows) :] for s, rows in self._stretches.items())
+
+    def _sweep(self, stretches: list[Stretch], turn: int) -> Generator[Step, None, None]:
+        """Track and store `stretches`, which all run the same way, for as long as `turn` lasts."""
+        with self._lock:
+            if not stretches or self._turn != turn:
+                return
+            chosen, backward = set(stretches), stretches[0].backward
+            settled = {
+                stretch: rows
+                for stretch, rows in self._stretches.items()
+                if stretch not in chosen and (backward or not stretch.backward)
+            }
+        steps = sweep(self._source, stretches, self._settings, lambda n: _boxes(settled, n))
+        with closing(steps):
+            for step in steps:
+                with self._lock:
+                    if self._turn != turn:
+                        return
+                    self._store(stretches, step)
+                yield step
 
     def _store(self, stretches: list[Stretch], step: Step) -> None:
         by_id = {row.id: row for row in step.rows}
         for stretch in stretches:
             frames = _frames(stretch)
             if step.frame.index in frames:
-                place = frames.index(step.frame.index)
-                self._stretches[stretch][place : place + 1] = [by_id[stretch.keyframe.id]]
+                row, place = by_id[stretch.keyframe.id], frames.index(step.frame.index)
+                self._stretches[stretch][place : place + 1] = [replace(row, parts=())]
+                self._parts[row.id, row.frame] = _packed(row.parts)
 
     def _drop_dependents(self, changed: list[_Span]) -> None:
         changed += [_span(stretch) for stretch in self.pending()]
-        searches = {s: _searching_frames(s, rows) for s, rows in self._stretches.items()}
         while changed:
             id, frames, backward = changed.pop()
             low, high = sorted((frames[0], frames[-1]))
-            for stretch, searching in searches.items():
+            for stretch, rows in self._stretches.items():
                 heeds = stretch.keyframe.id != id and (stretch.backward or not backward)
-                if heeds and any(low - 1 <= frame <= high + 1 for frame in searching):
-                    self._stretches[stretch], searches[stretch] = [], []
+                if heeds and _searches(stretch, rows, low - 1, high + 1):
+                    self._stretches[stretch] = []
                     changed.append(_span(stretch))
 
 
@@ -160,14 +190,25 @@ def _covered(rows: list[Row]) -> range:
     return range(low, high + 1)
 
 
-def _searching_frames(stretch: Stretch, rows: list[Row]) -> list[int]:
-    """The frames on which other objects' boxes may have had a say."""
-    boxes = pairwise([stretch.keyframe.box, *(row.box for row in rows)])
-    return [
-        row.frame
-        for row, (before, box) in zip(rows, boxes, strict=True)
-        if row.state is not State.ABSENT and not (before and box and is_taken(box, [before]))
-    ]
+def _searches(stretch: Stretch, rows: list[Row], low: int, high: int) -> bool:
+    """Whether other objects' boxes may have had a say on a frame from `low` to `high`."""
+    frames = _frames(stretch)
+    first, last = sorted((frame - frames.start) * frames.step for frame in (low, high))
+    for place in range(max(first, 0), min(last + 1, len(rows))):
+        before, row = rows[place - 1].box if place else stretch.keyframe.box, rows[place]
+        held = before and row.box and is_taken(row.box, [before])
+        if not held and row.state is not State.ABSENT:
+            return True
+    return False
+
+
+def _packed(parts: Iterable[Part]) -> bytes:
+    return array("f", [number for box, weight in parts for number in (*box, weight)]).tobytes()
+
+
+def _unpacked(data: bytes) -> tuple[Part, ...]:
+    numbers = array("f", data)
+    return tuple(Part(Box(*numbers[n : n + 4]), numbers[n + 4]) for n in range(0, len(numbers), 5))
 
 
 def _rows_on(stretches: Mapping[Stretch, list[Row]], frame: int) -> Iterator[Row]:

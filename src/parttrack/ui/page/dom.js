@@ -1,0 +1,70 @@
+// Small tools for the document. Text is only ever set as text, never as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
+
+export const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Leaves unchanged text alone, which screen readers would otherwise announce again. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Shows `value` unless someone is typing in the field. */
+export function setValue(input, value) {
+  if (document.activeElement !== input) input.value = value;
+}
+
+/** Gives `parent` one child for each id, keeping those that it has, and with them the focus. */
+export function keepChildren(parent, ids, make) {
+  const present = new Map([...parent.children].map((child) => [child.dataset.id, child]));
+  if (String([...present.keys()]) === String(ids)) return;
+  parent.replaceChildren(...ids.map((id) => present.get(id) ?? make(id)));
+  ids.forEach((id, place) => (parent.children[place].dataset.id = id));
+}
+
+/** Clears a canvas, and gives a context that draws sharply in CSS pixels. */
+export function blank(canvas) {
+  const { width, height } = canvas.getBoundingClientRect();
+  const size = [width, height].map((side) => Math.round(side * devicePixelRatio));
+  if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
+  const context = canvas.getContext("2d");
+  context.reset();
+  context.scale(size[0] / width, size[1] / height);
+  context.font = "600 12px system-ui, sans-serif";
+  return { context, width, height };
+}
+
+/** Calls `move` as the pointer moves, then `end` with whether it was released, not cancelled. */
+export function drag(event, move, end = () => {}) {
+  const listening = new AbortController();
+  const options = { signal: listening.signal, capture: true };
+  const finish = (released) => {
+    listening.abort();
+    end(released);
+  };
+  const escape = (key) => {
+    key.stopPropagation();
+    if (key.key === "Escape") finish(false);
+  };
+  event.target.setPointerCapture(event.pointerId);
+  addEventListener("pointermove", move, options);
+  addEventListener("pointerup", () => finish(true), options);
+  addEventListener("pointercancel", () => finish(false), options);
+  addEventListener("keydown", escape, options);
+}
+
+/** The factor by which a turn of the wheel, or a pinch, zooms in. */
+export function wheelZoom(event) {
+  const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+  return Math.exp(-clamp(pixels * (event.ctrlKey ? 5 : 1), -150, 150) / 450);
+}

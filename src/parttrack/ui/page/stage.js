@@ -1,0 +1,100 @@
+// Drawing the frame and the objects on it.
+
+import { blank, byId, clamp, themeColour } from "./dom.js";
+import { colourOf, nameOf, sightingOf, source, state } from "./state.js";
+import * as view from "./view.js";
+
+const HANDLE = 7;
+const TAG_HEIGHT = 18;
+const LONGEST_TAG = 40;
+const HIDDEN_OPACITY = 0.65;
+const BLOCKY_FROM_SCALE = 4;
+const MOST_LISTED_LOST = 8;
+
+const canvas = byId("stage");
+
+export function drawStage() {
+  const { context, width } = blank(canvas);
+  if (!state.shown) return;
+  const project = view.projection();
+  const whole = project([0, 0, source.width, source.height]);
+  const { bitmap, shrink } = state.shown.picture;
+  context.imageSmoothingEnabled = view.scale() < BLOCKY_FROM_SCALE;
+  context.drawImage(bitmap, 0, 0, source.width / shrink, source.height / shrink, ...whole);
+  canvas.dataset.frame = state.shown.frame;
+
+  const ids = new Set([...state.objects.keys(), ...state.drafts.map(({ id }) => id)]);
+  const lost = [];
+  for (const id of [...ids].sort((a, b) => (a === state.selected) - (b === state.selected))) {
+    const sighting = sightingOf(id);
+    if (sighting?.box) drawObject(context, project, width, id, sighting);
+    if (sighting?.state === "lost") lost.push(id);
+  }
+  // A box for a lost object would be a guess, so it is only named.
+  lost.slice(-MOST_LISTED_LOST).forEach((id, place) => {
+    const top = Math.max(whole[1], 0) + 8 + place * (TAG_HEIGHT + 4);
+    drawTag(context, `${shortName(id)} · lost`, Math.max(whole[0], 0) + 8, top, themeColour("lost"));
+  });
+}
+
+function drawObject(context, project, stageWidth, id, sighting) {
+  const [x, y, w, h] = project(sighting.box);
+  const colour = colourOf(id);
+  if (state.showParts) drawParts(context, project, sighting.parts ?? []);
+
+  // The line lies just outside the box, and so hides none of the object.
+  const outline = [x - 1, y - 1, w + 2, h + 2];
+  context.lineWidth = 2;
+  context.strokeStyle = "#0007";
+  context.strokeRect(x - 2, y - 2, w + 4, h + 4);
+  context.strokeStyle = colour;
+  context.setLineDash(sighting.state === "occluded" ? [7, 5] : []);
+  context.strokeRect(...outline);
+  context.setLineDash([]);
+
+  const note = sighting.state === "occluded" ? " · occluded" : "";
+  const text = `${sighting.keyframe ? "◆ " : ""}${shortName(id)}${note}`;
+  const top = y > TAG_HEIGHT + 6 ? y - TAG_HEIGHT - 6 : y + h + 6;
+  const left = clamp(x - 2, 0, stageWidth - context.measureText(text).width - 10);
+  if (x + w > 0 && x < stageWidth) drawTag(context, text, left, top, colour);
+  if (id === state.selected && !state.speed) drawHandles(context, outline);
+}
+
+function drawParts(context, project, parts) {
+  context.lineWidth = 1;
+  context.strokeStyle = "#fff6";
+  for (const [box, weight] of parts) {
+    context.fillStyle = `rgb(235 45 45 / ${HIDDEN_OPACITY * (1 - clamp(weight, 0, 1))})`;
+    context.fillRect(...project(box));
+    context.strokeRect(...project(box));
+  }
+}
+
+function drawHandles(context, [x, y, w, h]) {
+  const shares = (side) => (side > 5 * HANDLE ? [0, 0.5, 1] : [0, 1]);
+  const size = Math.min(w, h) > 3 * HANDLE ? HANDLE : HANDLE / 2;
+  context.lineWidth = 1;
+  context.fillStyle = "#fff";
+  context.strokeStyle = "#000a";
+  for (const across of shares(w)) {
+    for (const down of shares(h).filter((share) => share !== 0.5 || across !== 0.5)) {
+      const square = [x + across * w - size / 2, y + down * h - size / 2, size, size];
+      context.fillRect(...square);
+      context.strokeRect(...square);
+    }
+  }
+}
+
+function drawTag(context, text, x, y, colour) {
+  context.fillStyle = colour;
+  context.beginPath();
+  context.roundRect(x, y, context.measureText(text).width + 10, TAG_HEIGHT, 3);
+  context.fill();
+  context.fillStyle = "#000";
+  context.fillText(text, x + 5, y + TAG_HEIGHT - 5);
+}
+
+function shortName(id) {
+  const letters = [...nameOf(id)];
+  return letters.slice(0, LONGEST_TAG).join("") + (letters.length > LONGEST_TAG ? "…" : "");
+}

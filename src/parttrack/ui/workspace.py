@@ -1,0 +1,109 @@
+"""One source being worked on: its keyframes, their history and their track."""
+
+import threading
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from parttrack.media.frames import Source
+from parttrack.tracks.editing import EditableTrack
+from parttrack.tracks.plan import Settings, plan
+from parttrack.ui.edits import Marking, edited
+from parttrack.ui.failures import explain
+from parttrack.ui.storage import KeyframesFile
+from parttrack.ui.tracking import Tracking
+
+UNDO_STEPS = 500
+
+
+class ConflictError(Exception):
+    """An edit was made to keyframes that have since changed."""
+
+
+class Workspace:
+    """An edit counts only once it is saved. Any thread may call any method."""
+
+    def __init__(self, source: Source, file: KeyframesFile, settings: Settings) -> None:
+        self.source, self.file, self.settings = source, file, settings
+        self._marking = self._checked(file.load())
+        self._revision = 0
+        self._past: deque[Marking] = deque(maxlen=UNDO_STEPS)
+        self._future: deque[Marking] = deque()
+        self._file_fault: str | None = None
+        self._lock = threading.Lock()
+        track = EditableTrack(source, settings.tracker, settings.options)
+        self.tracking = Tracking(track, source.count())
+        self.tracking.follow(self._marking)
+        if self._marking.keyframes:
+            self.tracking.start()
+
+    def edit(self, revision: int, edit: Mapping[str, Any]) -> None:
+        """Make and save an edit to the keyframes of `revision`, or raise and change nothing."""
+        with self._lock:
+            self._notice_file()
+            if self._file_fault:
+                raise ConflictError(self._file_fault)
+            if revision != self._revision:
+                raise ConflictError(
+                    "The keyframes were changed in another tab or program, so your last edit was "
+                    "not made. The page now shows that change."
+                )
+            if edit.get("action") == "undo":
+                self._travel(self._past, self._future)
+            elif edit.get("action") == "redo":
+                self._travel(self._future, self._past)
+            elif (marking := edited(self._marking, edit)) != self._marking:
+                self.file.save(self._checked(marking))
+                self._record(marking)
+
+    def status(self, revision: int, timeline_version: int) -> dict[str, Any]:
+        """The present state, without what a reader of `revision` and that timeline has."""
+        with self._lock:
+            self._notice_file()
+            keyframes = self._marking.keyframes if revision != self._revision else None
+            return {
+                "revision": self._revision,
+                # Ids are text, since JavaScript's numbers cannot hold every one.
+                "keyframes": keyframes
+                and [(str(k.id), k.frame, k.box, k.label) for k in keyframes],
+                "backward": self._marking.backward,
+                "canUndo": bool(self._past),
+                "canRedo": bool(self._future),
+                "fileFault": self._file_fault,
+                "tracking": self.tracking.status(timeline_version),
+            }
+
+    def _notice_file(self) -> None:
+        """Take up what another program has saved, as one more edit that can be undone."""
+        if not self._file_fault and not self.file.has_changed():
+            return
+        try:
+            marking = self._checked(self.file.load()) if self.file.path.exists() else self._marking
+        except (ValueError, OSError) as error:
+            cause = explain(error)
+            self._file_fault = (
+                f"Another program changed the file, so edits cannot be saved. {cause}"
+            )
+            return
+        self._file_fault = None
+        if marking != self._marking:
+            self._record(marking)
+
+    def _checked(self, marking: Marking) -> Marking:
+        plan(marking.keyframes, self.source, self.settings)
+        return marking
+
+    def _travel(self, towards: deque[Marking], behind: deque[Marking]) -> None:
+        if towards:
+            self.file.save(towards[-1])
+            behind.append(self._marking)
+            self._adopt(towards.pop())
+
+    def _record(self, marking: Marking) -> None:
+        self._past.append(self._marking)
+        self._future.clear()
+        self._adopt(marking)
+
+    def _adopt(self, marking: Marking) -> None:
+        self._marking, self._revision = marking, self._revision + 1
+        self.tracking.follow(marking)
