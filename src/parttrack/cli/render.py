@@ -29,7 +29,7 @@ def render(
         float | None,
         typer.Option(
             metavar="SHARE",
-            help="How far --blur reaches past a box, as a share of its size.  [default: 0.3]",
+            help="How far --blur reaches past a box, as a share of its size.  [default: 0.5]",
         ),
     ] = None,
     mute: Annotated[bool, typer.Option("--mute", help="Leave the sound out.")] = False,

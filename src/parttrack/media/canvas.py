@@ -116,7 +116,8 @@ class Canvas:
             region = plane[top * step : bottom * step, left * step : right * step]
             if region.size:
                 means = Image.fromarray(region).resize(cells, Image.Resampling.BOX)
-                region[...] = means.resize(region.shape[::-1], Image.Resampling.BILINEAR)
+                blend = means.resize(region.shape[::-1], Image.Resampling.BILINEAR)
+                region[...] = np.asarray(blend)
 
     def cropped(self, box: Box, width: int, height: int) -> "Canvas":
         """`box`, which lies in the picture, scaled to this size. Fractions of a pixel count."""
@@ -126,8 +127,9 @@ class Canvas:
             x, y = max(int(left) - _FILTER_REACH, 0), max(int(top) - _FILTER_REACH, 0)
             near = plane[y : int(bottom) + _FILTER_REACH, x : int(right) + _FILTER_REACH]
             part = left - x, top - y, min(right - x, near.shape[1]), min(bottom - y, len(near))
-            target[...] = Image.fromarray(near).resize(
-                target.shape[::-1], Image.Resampling.BICUBIC, part
+            size = target.shape[::-1]
+            target[...] = np.asarray(
+                Image.fromarray(near).resize(size, Image.Resampling.BICUBIC, part)
             )
         return crop
 

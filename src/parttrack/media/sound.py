@@ -19,6 +19,7 @@ _CODECS = {
 }
 _SAMPLE_RATE, _BITS_A_CHANNEL = 48_000, 96_000
 _LEAD_IN = Fraction(1, 1000)  # a codec's run-up ends where the sound begins, give or take rounding
+_LONGEST_RUN_UP = 8192  # samples
 _CLOCK_RESTART = Fraction(1, 2)
 _AUDIBLE_GAP = _SAMPLE_RATE // 20
 
@@ -45,7 +46,10 @@ class Sound:
                 remark(f"A sound track of {source.name} cannot be read, and is left out.")
             elif stream.cctx.codec.canonical_name in playable:
                 copy = self._output.add_stream_from_template(stream, opaque=True)
-                self._tracks[stream.index] = _Copied(stream, copy, source.start_time)
+                if copy.cctx.initial_padding > _LONGEST_RUN_UP:  # trimmed off, and not copied
+                    copy.cctx.initial_padding = 0
+                kind = _Unwrapped if stream.cctx.name == "aac" else _Copied
+                self._tracks[stream.index] = kind(stream, copy, source.start_time)
             else:
                 encoder = _add_encoder(self._output, fallback, stream)
                 self._tracks[stream.index] = _Converted(stream, encoder, source.start_time)
@@ -106,6 +110,19 @@ class _Copied:
     def _passed(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
         packet.stream = self._target
         yield packet
+
+
+class _Unwrapped(_Copied):
+    """AAC. In MPEG-TS each packet has a header, which MP4 written in fragments refuses."""
+
+    def __init__(self, stream: av.AudioStream, target: av.AudioStream, origin: Fraction) -> None:
+        super().__init__(stream, target, origin)
+        self._filter = av.BitStreamFilterContext("aac_adtstoasc", stream)
+
+    def _passed(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+        for bare in self._filter.filter(packet):
+            bare.time_base = self._tick
+            yield from super()._passed(bare)
 
 
 class _Converted(_Copied):

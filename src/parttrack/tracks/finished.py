@@ -40,6 +40,7 @@ _COLUMNS = np.dtype(
 )
 _NO_BOX = (math.nan,) * 4
 _BATCH = 4096
+_THINNEST = 0.01  # in pixels; less could be written as 0
 _FARTHEST = 20  # in pictures
 _BOXES_WHILE_LEAVING = 10  # a tracker takes a few frames to notice that its object has left
 
@@ -106,7 +107,7 @@ class FinishedTrack:
                 f"{purpose} takes one object, but {self.name} has {self._some_ids()}. "
                 "Choose one with --id."
             )
-        located = self.table[is_located(self.table)]
+        located: Table = self.table[is_located(self.table)]
         if not len(located):
             raise ValueError(f"{self.name} has no box for object {self.ids[0]}.")
         return located
@@ -118,12 +119,12 @@ class FinishedTrack:
 
     def visible(self) -> Table:
         """The rows whose boxes reach into the picture, cut to it."""
-        table = self.table.copy()
+        table: Table = self.table.copy()
         for start, size, limit in (("x", "w", self.source.width), ("y", "h", self.source.height)):
             end = np.clip(table[start] + table[size], 0, limit)
             table[start] = np.clip(table[start], 0, limit)
             table[size] = end - table[start]
-        return table[np.minimum(table["w"], table["h"]) >= 0.01]  # thinner would round to nothing
+        return np.asarray(table[np.minimum(table["w"], table["h"]) >= _THINNEST])
 
     def rows(self) -> Iterator[Row]:
         for frame, time, id, label, x, y, w, h, confidence, state, key in tuples(self.table):

@@ -101,7 +101,7 @@ def _times(track: FinishedTrack) -> Floats:
         return times
     shown = track.source.times()
     if shown is not None:
-        true = shown[track.table["frame"]]
+        true: Floats = shown[track.table["frame"]]
         if not (np.abs(true - times) > _TIME_ROUNDING).any():
             return true
     frame = track.table["frame"][np.isnan(times)][0]

@@ -9,22 +9,25 @@ from parttrack.geometry import Box
 from parttrack.media.canvas import Canvas
 from parttrack.tracks.finished import (
     ABSENT,
+    OCCLUDED,
     FinishedTrack,
+    Flags,
+    Integers,
     Table,
     boxes_of,
     centres_of,
     is_located,
-    latest,
     spans,
 )
 
-MARGIN = 0.3
+MARGIN = 0.5
 """How far a cover reaches past each side of a box, as a share of the box's size."""
 _LARGEST_MARGIN = 10
 _LEAST_PIXELS = 4
+_WHILE_OCCLUDED = 0.25  # a box on a partly hidden object is less sure
 _CELLS = 3  # along a cover's longer side; a face takes about ten to recognise
 # A lost object's cover reaches further at once, and then keeps growing, in shares of its size.
-_LOST_AT_ONCE, _LOST_A_FRAME, _LOST_AT_MOST = 0.25, 0.02, 1.5
+_LOST_AT_ONCE, _LOST_A_FRAME, _LOST_AT_MOST = 0.25, 0.02, 1.25
 _FRAMES_FOR_SPEED = 5
 
 
@@ -40,24 +43,24 @@ class Blur:
         frames = np.arange(track.source.count())
         for places in track.places_by_object():
             rows = track.table[places]
-            present = rows["state"][latest(rows["frame"], frames)] != ABSENT
-            if not present.any():
+            if (rows["state"] == ABSENT).all():
                 continue
             located = rows[is_located(rows)]
             if not len(located):
                 raise ValueError(
                     f"{track.title(rows)} has no box in {track.name}, so it cannot be hidden."
                 )
-            self._covers.append(_Cover(rows, margin))
-            if len(guessed := np.setdiff1d(frames[present], located["frame"])):
+            cover = _Cover(rows, margin)
+            self._covers.append(cover)
+            if len(guessed := np.setdiff1d(frames[~cover.is_absent(frames)], located["frame"])):
                 self.remarks.append(
-                    f"Review {spans(guessed)}: {track.title(rows).replace('O', 'o', 1)} is lost or "
-                    "untracked there, so its cover is an enlarged guess."
+                    f"{track.title(rows)} is lost or untracked at times, and its cover is then an "
+                    f"enlarged guess. Review {spans(guessed)}."
                 )
         if not self._covers:
             raise ValueError(f"{track.name} has no box, so there is nothing to hide.")
         if not self.remarks:
-            self.remarks.append("No object was lost, so every cover is on a tracked box.")
+            self.remarks.append("No object was lost. Watch the video before you share it.")
 
     def apply(self, frame: int, canvas: Canvas) -> Canvas:
         for cover in self._covers:
@@ -71,18 +74,24 @@ class _Cover:
 
     def __init__(self, rows: Table, margin: float) -> None:
         self._margin = margin
-        self._row_frames, self._absent = rows["frame"].copy(), rows["state"] == ABSENT
+        self._row_frames = rows["frame"].copy()
+        self._absent = np.append(False, rows["state"] == ABSENT)  # nothing is known before row one
         located = rows[is_located(rows)]
         self._frames = located["frame"].copy()
+        self._occluded = located["state"] == OCCLUDED
         self._boxes, self._centres = boxes_of(located), centres_of(located)
 
+    def is_absent(self, frames: int | Integers) -> Flags:
+        return np.asarray(self._absent[self._row_frames.searchsorted(frames, "right")])
+
     def regions(self, frame: int) -> Iterator[Box]:
-        if self._absent[max(self._row_frames.searchsorted(frame, "right") - 1, 0)]:
+        if self.is_absent(frame):
             return
         after = int(self._frames.searchsorted(frame))
         before, has_after = after - 1, after < len(self._frames)
         if has_after and self._frames[after] == frame:
-            yield _grown(Box(*self._boxes[after].tolist()), self._margin)
+            margin = self._margin + _WHILE_OCCLUDED * bool(self._occluded[after])
+            yield _grown(Box(*self._boxes[after].tolist()), margin)
             return
         if before >= 0:
             yield self._around(before, frame)

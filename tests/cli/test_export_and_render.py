@@ -1,0 +1,175 @@
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from parttrack.cli import main
+from parttrack.tracks.files import write_track
+from parttrack.tracks.render import render_track
+from parttrack.tracks.render.blur import Blur
+from tests.media.clips import number_of, numbered, packet_places, read_plainly, write_clip
+from tests.tracks.finished import rows_of
+
+ROWS = rows_of([(10 + n / 2, 30, 20, 20) for n in range(10)] + ["lost"] * 2, label="cup")
+HEADER = "frame,id,x,y,w,h,keyframe\n"
+JOBS = ["export --format mot -o out.txt", "export --format yolo -o out", "render -o out.mp4"]
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_clip("clip.mp4", muxing={"movflags": "faststart"})
+    write_track(Path("track.csv"), ROWS)
+
+
+def run(job, source="clip.mp4", track="track.csv"):
+    command, *flags = job.split()
+    return main([command, source, track, *flags])
+
+
+def everything():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def assert_refused(capsys, cause, *job):
+    before = everything()
+    assert run(*job) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert everything() == before
+
+
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("40,1,,,,,0", "clip.mp4 has no frame 40: its frames are 0 to 39"),
+        ("0,1,5,5,9,9,1\n3,1,96,5,9,9,1", "frame 3, the box 96,5,9,9 of object 1 is outside"),
+        ("0,1,500,5,9,9,0", "which is 96x64"),
+        ("0,1,5,5,1e300,9,0", "does not fit"),
+        ("2,1,5,5,9,9,0\n0,1,5,5,9,9,0\n2,1,,,,,0", "two rows for object 1 on frame 2"),
+        ("0,1,5,five,9,9,0", "line 2: y must be a number"),
+        ("", "has no rows"),
+    ],
+)
+def test_a_track_that_does_not_fit_is_refused_before_any_writing(capsys, job, rows, cause):
+    Path("track.csv").write_text(HEADER + rows)
+    Path("out.txt").write_text("earlier")
+    assert_refused(capsys, cause, job)
+
+
+@pytest.mark.parametrize(
+    ("job", "cause"),
+    [
+        ("export --format coco", "Choose from cvat, mot"),
+        ("export --format mot -o track.csv", "also an input"),
+        ("export --format mot -o no/out.txt", "folder does not exist"),
+        ("export --format mot --every 2", "--every is for the format yolo"),
+        ("export --format mot --id 3", "no object 3, only 1"),
+        ("export --format yolo", "needs -o"),
+        ("export --format yolo -o out --every 0", "1 or more"),
+        ("export --format motion --scale 0", "above 0"),
+        ("export --format motion --scale nan", "above 0"),
+        ("export --format motion --scale 2cm", "such as 0.025"),
+        ("export --format motion --smooth 4", "odd number"),
+        ("export --format motion --relative-to 2", "no object 2"),
+        ("render -o clip.mp4", "also an input"),
+        ("render -o out.txt", "not the name of a video"),
+        ("render -o out.mp4 --blur --follow 32x32", "not both"),
+        ("render -o out.mp4 --follow 32", "such as 640x360"),
+        ("render -o out.mp4 --follow 0x32", "from 16"),
+        ("render -o out.mp4 --follow 16000x16000", "80 megapixels"),
+        ("render -o out.mp4 --blur --margin -1", "from 0 to"),
+        ("render -o out.mp4 --margin 1", "goes with --blur"),
+    ],
+)
+def test_bad_usage_is_one_line(capsys, job, cause):
+    assert_refused(capsys, cause, job)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_missing_and_live_inputs_are_named(capsys, job):
+    assert_refused(capsys, "gone.mp4 does not exist", job, "gone.mp4")
+    assert_refused(capsys, "gone.csv cannot be read", job, "clip.mp4", "gone.csv")
+    assert_refused(capsys, "recorded file", job, "-")
+
+
+@pytest.mark.parametrize("name", ["cvat", "mot", "otb", "jsonl", "motion"])
+def test_a_track_sorted_and_saved_by_a_spreadsheet_gives_the_same_text(capsys, name):
+    assert run(f"export --format {name} -o clean") == 0
+    header, *lines = Path("track.csv").read_text().replace(",", ";").replace(".", ",").splitlines()
+    saved = "\r\n".join(["My track", header.upper(), ";;;", *reversed(lines)])
+    Path("é [1] %d.csv").write_text(saved, "utf-8-sig")
+    assert run(f"export --format {name}", track="é [1] %d.csv") == 0
+    assert capsys.readouterr().out == Path("clean").read_text()
+
+
+def test_a_scale_can_be_a_length_over_its_pixels(capsys):
+    assert run("export --format motion --scale 4/50 --smooth 3") == 0
+    assert float(capsys.readouterr().out.splitlines()[3].split(",")[8]) == pytest.approx(1)
+
+
+def test_images_play_at_the_rate_at_which_they_were_tracked(capsys):
+    Path("a:b").mkdir()
+    for n in range(12):
+        Image.fromarray(numbered(n)).save(f"a:b/frame{n}.png")
+    write_track(Path("track.csv"), rows_of([(9, 30, 9, 9)] * 12, times=np.arange(12) / 7.5))
+    assert run("render --blur -o %d:é.mp4", "a:b") == 0
+    times, pictures = zip(*read_plainly("%d:é.mp4"), strict=True)
+    assert times == pytest.approx(np.arange(12) / 7.5)
+    assert list(map(number_of, pictures)) == list(range(12))
+    capsys.readouterr()
+    assert_refused(capsys, "a frame of", "export --format mot -o a:b/frame3.png", "a:b")
+
+
+def test_blur_ends_with_the_frames_to_review(capsys):
+    assert run("render --blur -o out.mp4") == 0
+    assert capsys.readouterr().err.splitlines()[-1].endswith("Review frames 10-39.")
+
+
+def test_a_damaged_source_gives_the_video_so_far_and_status_1(capsys):
+    Path("clip.mp4").write_bytes(Path("clip.mp4").read_bytes()[: packet_places("clip.mp4")[24][0]])
+    assert run("render --blur -o out.mp4") == 1
+    review, error = capsys.readouterr().err.splitlines()
+    assert "Review frames 10-23" in review
+    assert "damaged at frame 24" in error
+    assert len(read_plainly("out.mp4")) == 24
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_video_plays(capsys, monkeypatch, number):
+    def interrupted(self, frame, canvas):
+        if frame == 20:
+            signal.raise_signal(number)
+        return canvas
+
+    monkeypatch.setattr(Blur, "apply", interrupted)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert run("render --blur -o out.mp4") == 128 + number
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert "Review" in capsys.readouterr().err
+    assert len(read_plainly("out.mp4")) == 20
+
+
+def test_a_cancelled_render_spares_the_earlier_video():
+    def cancel(done, total):
+        if done == 30:
+            raise RuntimeError(total)
+
+    Path("out.mp4").write_text("earlier")
+    before = everything()
+    with pytest.raises(RuntimeError, match="40"):
+        render_track("clip.mp4", ROWS, "out.mp4", progress=cancel)
+    assert everything() == before
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")
+def test_a_full_disk_is_one_line(capsys):
+    assert run("export --format cvat -o /dev/full") == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert "No space left" in line
