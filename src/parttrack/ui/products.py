@@ -20,21 +20,29 @@ class Product(NamedTuple):
     """The fields of `Order` that apply to it."""
 
 
+_EXPORTS = {
+    "cvat": ("Go on labelling there.", ()),
+    "mot": ("For multi-object tracking tools.", ()),
+    "yolo": ("Images and labels, zipped.", ("every",)),
+    "otb": ("For benchmark toolkits.", ("id",)),
+    "jsonl": ("The rows, for programs.", ()),
+    "motion": ("Smoothed, from true times.", ("scale", "relative_to")),
+}
+
+
 def catalogue() -> dict[str, Product]:
     from parttrack.tracks.export import FORMATS
 
-    titles = {"cvat": "CVAT", "mot": "MOT", "yolo": "YOLO", "otb": "OTB", "jsonl": "JSON lines"}
-    asks = {"yolo": ("every",), "otb": ("id",), "motion": ("scale", "relative_to")}
-    exports = {
-        name: Product(titles.get(name, name.title()), kind.summary, kind.suffix, asks.get(name, ()))
-        for name, kind in FORMATS.items()
-    }
+    exports = {}
+    for name, kind in FORMATS.items():
+        summary, asks = _EXPORTS.get(name, ("", ()))
+        exports[name] = Product(kind.summary, summary, kind.suffix, asks)
     return {
-        "track": Product("Track", "Every object's box and state on every frame.", ".csv"),
-        "partial": Product("Track so far", "The rows that there are now, with no wait.", ".csv"),
+        "track": Product("Track", "Every box and state, as CSV.", ".csv"),
+        "partial": Product("Track so far", "The same, with no wait.", ".csv"),
         **exports,
-        "boxes": Product("Video with boxes", "Boxes, labels and trails drawn on.", ".mp4"),
-        "blur": Product("Blurred video", "Every object hidden, also while it is lost.", ".mp4"),
+        "boxes": Product("Video with boxes", "With labels and trails.", ".mp4"),
+        "blur": Product("Blurred video", "Hides every object.", ".mp4"),
         "follow": Product(
             "Following crop", "A steady view of one object.", ".mp4", ("id", "width", "height")
         ),

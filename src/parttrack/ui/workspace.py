@@ -16,7 +16,7 @@ from parttrack.ui.tracking import Tracking
 UNDO_STEPS = 500
 
 
-class ConflictError(Exception):
+class ConflictError(ValueError):
     """An edit was made to keyframes that have since changed."""
 
 
@@ -45,8 +45,7 @@ class Workspace:
                 raise ConflictError(self._file_fault)
             if revision != self._revision:
                 raise ConflictError(
-                    "The keyframes were changed in another tab or program, so your last edit was "
-                    "not made. The page now shows that change."
+                    "Another tab or program had changed the keyframes. The page now shows them."
                 )
             if edit.get("action") == "undo":
                 self._travel(self._past, self._future)

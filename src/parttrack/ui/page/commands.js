@@ -104,8 +104,8 @@ function chordOf({ key, ctrlKey, metaKey, shiftKey }) {
 function onKey(event) {
   const { target, key } = event;
   if (document.querySelector("dialog[open]")) return;
-  if (target.matches("input")) return ["Enter", "Escape"].includes(key) && target.blur();
-  if (target.matches("button") && key === " ") return;
+  if (target.matches("input:not(dialog *)")) return ["Enter", "Escape"].includes(key) && target.blur();
+  if (target.matches("button:not(dialog *)") && key === " ") return;
   if (event.altKey && key.length > 1) return; // the browser's own back and forward
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(chordOf(event)));
   if (!command) return;

@@ -3,7 +3,7 @@
 import { byId, keepChildren, setText, setValue } from "./dom.js";
 import { drawnFor } from "./gestures.js";
 import { pause, seek } from "./player.js";
-import { changed, colourOf, labelOf, lastFrame, nameOf, select, sightingOf, source, state } from "./state.js";
+import { changed, colourOf, labelOf, lastFrame, select, sightingOf, source, state } from "./state.js";
 import { edit, place } from "./sync.js";
 import * as view from "./view.js";
 
@@ -28,7 +28,7 @@ export function drawPanels() {
 function hint() {
   if (!state.objects.size) return "Drag a box around the object that you want to follow.";
   if (state.selected === null) return "Drag a box around the new object.";
-  if (drawnFor() !== null) return `Drag a box to correct object ${nameOf(state.selected)} from this frame on. N starts a new object.`;
+  if (drawnFor() !== null) return `Drag a box to correct object ${state.selected} from this frame on. N starts a new object.`;
   const { busy, done, total } = state.status.tracking;
   return `${busy || done === total ? "Adjust the box" : "Press T to track"}, or drag around another object to add it.`;
 }

@@ -8,7 +8,7 @@ export const lastFrame = source.frames - 1;
 export const state = {
   /** The server's latest status. */
   status: null,
-  /** By id: `{ id, colour, keyframes }`, with the keyframes in order of frame. */
+  /** By id: `{ id, keyframes }`, with the keyframes in order of frame. */
   objects: new Map(),
   /** By id: a byte for each frame, as marks.js reads them. */
   lanes: new Map(),

@@ -4,7 +4,7 @@ import { sleep } from "./dom.js";
 import { notify, remark } from "./notices.js";
 import { refreshRows } from "./player.js";
 import { get, post, Unreachable } from "./server.js";
-import { changed, colourOf, source, state } from "./state.js";
+import { changed, source, state } from "./state.js";
 
 const BUSY_POLL_MILLISECONDS = 200;
 const IDLE_POLL_MILLISECONDS = 1000;
@@ -21,20 +21,23 @@ function inTurn(task) {
 }
 
 /** Posts a command, and resolves to its answer, or to undefined if it was refused. */
-export function send(path, body = () => ({})) {
+export function send(path, body = () => ({}), ifRefused = "") {
   return inTurn(async () => {
     notify("request", null);
-    notify("server", null);
     try {
       return await post(path, body());
+    } catch (error) {
+      notify("request", ifRefused + (error instanceof Unreachable ? "" : error.message));
     } finally {
       await poll({ ours: true });
     }
   });
 }
 
-export const edit = (action, details) =>
-  send("edit", () => ({ action, ...details, revision: state.status.revision }));
+export function edit(action, details) {
+  const body = () => ({ action, ...details, revision: state.status.revision });
+  return send("edit", body, "Your edit was not saved. ");
+}
 
 /** Sets a keyframe, which is drawn at once and stays if it is saved. */
 export async function place(id, frame, box) {
@@ -50,14 +53,14 @@ export async function place(id, frame, box) {
 export async function keepInStep() {
   for (;;) {
     const working = state.status?.tracking.busy || isWorking(state.status?.job);
-    if (working || Date.now() - polledAt >= IDLE_POLL_MILLISECONDS) await inTurn(poll);
+    if (working || Date.now() - polledAt >= IDLE_POLL_MILLISECONDS) await inTurn(() => poll({ ours: false }));
     await sleep(BUSY_POLL_MILLISECONDS);
   }
 }
 
 export const isWorking = (job) => ["tracking", "writing"].includes(job?.stage);
 
-async function poll({ ours = false } = {}) {
+async function poll({ ours }) {
   const before = state.status;
   const known = `revision=${before?.revision ?? -1}&timeline=${before?.tracking.timeline.version ?? -1}`;
   polledAt = Date.now();
@@ -81,7 +84,7 @@ function takeKeyframes(keyframes) {
   const first = state.objects.size === 0;
   state.objects = new Map();
   for (const [id, frame, box, label] of keyframes) {
-    if (!state.objects.has(id)) state.objects.set(id, { id, colour: colourOf(id), keyframes: [] });
+    if (!state.objects.has(id)) state.objects.set(id, { id, keyframes: [] });
     state.objects.get(id).keyframes.push({ frame, box, label });
   }
   if ((first || state.selected !== null) && !state.objects.has(state.selected)) {

@@ -80,9 +80,9 @@ function drawLane(canvas, id) {
   const { context, height } = blank(canvas);
   const along = length();
   const [top, tall] = [3, height - 6];
-  const { colour, keyframes } = state.objects.get(id);
+  const { keyframes } = state.objects.get(id);
   const marks = state.lanes.get(id) ?? [];
-  const colours = GRAVITY.map((verdict) => (verdict === "tracking" ? colour : themeColour(verdict)));
+  const colours = GRAVITY.map((verdict) => themeColour(verdict));
   context.fillStyle = themeColour("ground");
   context.fillRect(INSET, top, along, tall);
 
@@ -100,11 +100,10 @@ function drawLane(canvas, id) {
       confidence = Math.min(confidence, confidenceOf(marks[frame]));
     }
     if (!gravest) continue;
-    const calm = GRAVITY[gravest] === "tracking";
     context.fillStyle = colours[gravest];
-    context.globalAlpha = calm ? 0.1 : 0.55;
+    context.globalAlpha = GRAVITY[gravest] === "tracking" ? 0.2 : 0.6;
     context.fillRect(left + column, up, 1, high);
-    context.globalAlpha = calm ? 0.4 : 1;
+    context.globalAlpha = 1;
     context.fillRect(left + column, up + high * (1 - confidence), 1, high * confidence);
   }
   context.restore();
