@@ -3,27 +3,28 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from parttrack.learning.ferns import Ferns
 from parttrack.learning.pn_learning import PNLearner
-from parttrack.trackers.wpn.grid import BLOCK, FINE, Cells, Grid, Values
+from parttrack.trackers.wpn.grid import BLOCK, FINE, Cells, Grid, Mask, Values
+from parttrack.trackers.wpn.habit import Habit
 from parttrack.vision.binary_patterns import BinaryPatterns, Leaves, integral_image
 from parttrack.vision.resampling import Floats
 from parttrack.vision.warps import Warps
 
 if TYPE_CHECKING:
+    from parttrack.trackers.wpn.detection import Search
     from parttrack.trackers.wpn.tracker import PNBlocksTracker
 
 LESSON_MARGIN = 2
 """The margin, in units, that a picture to learn from needs for its warps."""
 
 _FEATURE_SIDES = (0.15, 0.7)
-_FIRST_WARPS = Warps(degrees=10, scale=0.01, shift=0.5, noise=3)
-_LATER_WARPS = Warps(degrees=5, scale=0.01, shift=0.5, noise=3)
+_FIRST_WARPS = Warps(degrees=10, scale=0.01, shift=1, noise=5)
+_LATER_WARPS = Warps(degrees=5, scale=0.01, shift=1, noise=5)
 _SURE_POSITIVE, _SURE_NEGATIVE = 0.7, 0.3
-_MEMORY = 1e6
-_DOUBT = 0.0
+_DOUBT = 1.0  # imagined negatives in each leaf, so that a look seen once is not yet trusted
+_TO_BLAME = 0
 _FAR = 3  # units from a block at which the N-expert calls a window background
 _MOST_NEGATIVES = 400  # a frame, for all blocks together
 _REHEARSED = 100  # first warps that are shown again among the first negatives
@@ -59,7 +60,7 @@ class Blocks:
             self.learners[cell].ferns.confidence_map(scan, tuple(corners[cell]), out)
         return maps
 
-    def start(self, lesson: Floats, scan: Leaves, seen: NDArray[np.bool_]) -> None:
+    def start(self, lesson: Floats, scan: Leaves, seen: Mask) -> None:
         """Teach every cell a box that the user gave, and select the blocks.
 
         `lesson` is a fine picture of the box, `scan` that of a search around it, and `seen` says
@@ -67,6 +68,7 @@ class Blocks:
         """
         warps = self._warped(lesson, _FIRST_WARPS, self._options.first_warps)
         self._last_look, self._rest[:] = self._look(lesson), 0
+        self._habit = Habit(self._last_look, 2 * self._options.features * self._options.ferns)
         rivalry = np.empty(self._grid.count)
         for cell, learner in enumerate(self.learners):
             background = self._background(scan, cell, np.zeros(2))
@@ -77,46 +79,18 @@ class Blocks:
                 learner.learn(warps[:, cell, :_REHEARSED], background, self._rng)
         self.active = select(rivalry, self.contrast(lesson), seen, self._options.blocks)
 
-    def learn(
-        self, lesson: Floats, scan: Leaves, maps: Floats, shift: Values, valid: NDArray[np.bool_]
-    ) -> None:
-        """Train the valid blocks, which lie `shift` (x, y) from the middle of their `maps`.
-
-        The P-expert calls warps of a block positive; the N-expert, far responses negative.
-        """
+    def learn(self, lesson: Floats, search: "Search", valid: Mask, seen: Mask, worst: int) -> None:
+        """Retrain the valid blocks on `lesson`, then try to replace block `worst` if it is not."""
+        look = self._look(lesson)
+        usual = seen & self._habit.observe(look)
         warps = self._warped(lesson, _LATER_WARPS, self._options.warps)
-        responds = (maps >= _SURE_NEGATIVE) & _far_from(shift, maps.shape[1])
-        responds[~valid] = False
-        found = np.flatnonzero(responds)
-        block, row, column = np.unravel_index(
-            found[:: len(found) // _MOST_NEGATIVES + 1], maps.shape
-        )
-        top, left = self._grid.corners[self.active[block]].T
-        negatives = scan[:, top + row, left + column]
-        ends = np.searchsorted(block, np.arange(len(maps) + 1)).tolist()
-        for i in np.flatnonzero(valid).tolist():
-            cell = self.active[i]
-            self.learners[cell].learn(
-                warps[:, cell], negatives[:, ends[i] : ends[i + 1]], self._rng
-            )
-        learned = self.active[valid]
-        self._last_look[:, learned] = self._look(lesson)[:, learned]
+        taught = valid & usual[self.active]
+        self._retrain(taught, warps, search)
+        self._last_look[:, self.active[taught]] = look[:, self.active[taught]]
         self._rest += 1
         self._rest[self.active] = 0
-
-    def replace(
-        self, block: int, lesson: Floats, scan: Leaves, shift: Values, seen: NDArray[np.bool_]
-    ) -> None:
-        """Swap a block for the spare that looks most as it did when last used (17), if any does."""
-        look = self._look(lesson)
-        similarity = self._patterns[1].similarity(self._last_look, look) + _LENIENCE * self._rest
-        similarity[self.active] = similarity[~seen] = 0
-        spare = int(similarity.argmax())
-        if similarity[spare] < _FAMILIAR:
-            return
-        self.active[block], self._last_look[:, spare] = spare, look[:, spare]
-        warps = self._warped(lesson, _LATER_WARPS, self._options.warps)
-        self.learners[spare].learn(warps[:, spare], self._background(scan, spare, shift), self._rng)
+        if self._options.replacement and not valid[worst]:
+            self._replace(worst, look, usual, warps, search)
 
     def recognition(self, lesson: Floats) -> Values:
         """The active blocks' confidence in their own cells."""
@@ -129,13 +103,41 @@ class Blocks:
         corners = FINE * (self._grid.corners + LESSON_MARGIN)
         return np.array([lesson[y : y + side, x : x + side].std() for y, x in corners], float)
 
+    def _retrain(self, taught: Mask, warps: Leaves, search: "Search") -> None:
+        """The P-expert calls a block's warps positive; the N-expert, far responses negative."""
+        maps = search.maps
+        responds = (maps >= _SURE_NEGATIVE) & _far_from(search.shift, maps.shape[1])
+        responds[~taught | (taught.mean() < _TO_BLAME)] = False
+        found = np.flatnonzero(responds)
+        thinned = found[:: len(found) // _MOST_NEGATIVES + 1]
+        block, row, column = np.unravel_index(thinned, maps.shape)
+        top, left = self._grid.corners[self.active[block]].T
+        negatives = search.scan[:, top + row, left + column]
+        ends = np.searchsorted(block, np.arange(len(maps) + 1)).tolist()
+        for i in np.flatnonzero(taught).tolist():
+            cell = self.active[i]
+            self.learners[cell].learn(
+                warps[:, cell], negatives[:, ends[i] : ends[i + 1]], self._rng
+            )
+
+    def _replace(
+        self, block: int, look: Leaves, eligible: Mask, warps: Leaves, search: "Search"
+    ) -> None:
+        """Swap a block for the spare that looks most as it did when last used (17), if any does."""
+        similarity = self._patterns[1].similarity(self._last_look, look) + _LENIENCE * self._rest
+        similarity[self.active] = similarity[~eligible] = 0
+        spare = int(similarity.argmax())
+        if similarity[spare] >= _FAMILIAR:
+            self.active[block], self._last_look[:, spare] = spare, look[:, spare]
+            background = self._background(search.scan, spare, search.shift)
+            self.learners[spare].learn(warps[:, spare], background, self._rng)
+
     def _new_learner(self) -> PNLearner:
         ferns = Ferns(
             self._patterns[1].fern_count,
             self._patterns[1].leaf_count,
             sure_positive=_SURE_POSITIVE,
             sure_negative=_SURE_NEGATIVE,
-            memory=_MEMORY,
             doubt=_DOUBT,
         )
         return PNLearner(ferns, weighted=self._options.weighted)
@@ -159,7 +161,7 @@ class Blocks:
         return scan[:, top : top + side, left : left + side][:, _far_from(shift, side)]
 
 
-def select(rivalry: Values, contrast: Values, seen: NDArray[np.bool_], count: int) -> Cells:
+def select(rivalry: Values, contrast: Values, seen: Mask, count: int) -> Cells:
     """The `count` cells that are least like any other window.
 
     Noise alone makes a flat cell unlike the rest, so those come late, and unseen cells last.
@@ -168,6 +170,6 @@ def select(rivalry: Values, contrast: Values, seen: NDArray[np.bool_], count: in
     return np.sort(np.lexsort((rivalry, flat, ~seen))[:count])
 
 
-def _far_from(shift: Values, side: int) -> NDArray[np.bool_]:
+def _far_from(shift: Values, side: int) -> Mask:
     far_x, far_y = np.abs(np.arange(side) - side // 2 - shift[:, None]) >= _FAR
     return np.asarray(far_y[:, None] | far_x)

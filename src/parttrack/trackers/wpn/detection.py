@@ -12,12 +12,12 @@ from parttrack.vision.binary_patterns import Leaves
 from parttrack.vision.frame import Frame
 from parttrack.vision.resampling import Floats
 
-SIZE_STEP = 1.06
+_SIZE_STEP = 1.06
 _SIZE_GAIN = 0.5  # the share of a block's vote on size that one frame acts on
 _FLOW_WEIGHT = 0.3  # the most confidence that a window loses by lying far from the flow's answer
 _FLOW_WIDTH = 6.0  # units at which it has lost half of that
 _SLACK = 1  # units by which a block may stray from the agreed shift
-_OWN_SHARPNESS, _SHARED_SHARPNESS = 10.0, 20.0
+_OWN_SHARPNESS, _SHARED_SHARPNESS = 10.0, 16.0
 _MOST_VETOES = 3
 
 
@@ -29,8 +29,8 @@ class Search(NamedTuple):
     shift: Values
     """The best displacement (x, y), in units."""
     box: Box
-    confidence: float
-    """The blocks' mean confidence there."""
+    support: float
+    """The sum of the blocks' confidence there."""
 
 
 class Sightings(NamedTuple):
@@ -65,7 +65,7 @@ def search(
         shift = np.array([steps[column], steps[row]], float)
         found = box.shifted(*shift * grid.unit(box))
         if not is_barred(found):
-            return Search(scan, maps, shift, found, float(total[row, column]) / len(maps))
+            return Search(scan, maps, shift, found, float(total[row, column]))
         score[max(row - CELL, 0) : row + CELL, max(column - CELL, 0) : column + CELL] = -1
     return Search(scan, maps, shift, found, 0.0)
 
@@ -78,16 +78,14 @@ def sight(blocks: Blocks, grid: Grid, frame: Frame, box: Box, resize: bool) -> S
     """
     sizes = np.array([-1.0, 0.0, 1.0] if resize else [0.0])
     side = 2 * FINE * _SLACK + 1
-    pictures = (grid.picture(frame, box.scaled(SIZE_STEP**k), _SLACK, FINE) for k in sizes)
+    pictures = (grid.picture(frame, box.scaled(_SIZE_STEP**k), _SLACK, FINE) for k in sizes)
     maps = np.array([blocks.confidence_maps(blocks.scan(p, FINE), side, FINE) for p in pictures])
     maps = maps.transpose(1, 0, 2, 3).reshape(len(blocks.active), -1)
     confidence = maps.max(axis=1)
-    shared = (confidence**_POWER) @ maps / max((confidence**_POWER).sum(), 1e-6)
+    trust = confidence**2 + 1e-6
+    shared = trust @ maps / trust.sum()
     weights = np.exp(_OWN_SHARPNESS * maps + _SHARED_SHARPNESS * shared, dtype=float)
     windows = np.indices((len(sizes), side, side)).reshape(3, -1).T[:, ::-1]
     means = weights @ windows / weights.sum(axis=1, keepdims=True)
-    votes = SIZE_STEP ** (_SIZE_GAIN * (means[:, 2] + sizes[0]))
+    votes = _SIZE_STEP ** (_SIZE_GAIN * (means[:, 2] + sizes[0]))
     return Sightings(means[:, :2] / FINE - _SLACK, votes, confidence.astype(float))
-
-
-_POWER = 2

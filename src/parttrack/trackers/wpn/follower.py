@@ -5,14 +5,22 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.boxes import LARGEST_IN_FRAMES
 from parttrack.trackers.result import Part, Result, State
 from parttrack.trackers.wpn.blocks import LESSON_MARGIN, Blocks
 from parttrack.trackers.wpn.detection import Search, Sightings, search, sight
-from parttrack.trackers.wpn.grid import CELL, FINE, Grid, Values, in_view, locate_object, offsets
+from parttrack.trackers.wpn.grid import (
+    CELL,
+    FINE,
+    Grid,
+    Mask,
+    Values,
+    in_view,
+    locate_object,
+    offsets,
+)
 from parttrack.trackers.wpn.motion import Motion, View, follow_blocks
 from parttrack.vision.frame import Frame
 
@@ -20,22 +28,19 @@ if TYPE_CHECKING:
     from parttrack.trackers.wpn.tracker import PNBlocksTracker
 
 _LEAST_SIDE = 8.0  # pixels: a thinner object is tracked with some of its surroundings
-_MOMENTUM = 0.5
+_MOMENTUM = 0.5  # the share of the last step that the next is expected to repeat
 _FULL_CONFIDENCE = 0.7  # what a block's classifier gives a view that it knows well
 _FULL_CONTRAST = 4.0  # grey levels: a given box with less is reported with less confidence
+_AGREEMENT = 1.0  # units between a block's flow and its detection
+_VOUCHED = 0.6  # the share of the threshold that is asked of a block on which the two agree
 
 # Shares of the blocks that must be valid.
-_TO_KEEP = 0.2
-_TO_REGAIN = 0.4
-_TO_LEARN = 0.4
-_TO_REPLACE = 0.5
-_TO_BE_CLEAR = 0.7
-
-# Mean confidence of a search.
-_WEAK = 0.25
-_CONVINCING = 0.3
-_LEAST = 0.15
-_SAME_BOX = 0.9
+_TO_STAY_FOUND, _TO_LEAP, _TO_BE_CLEAR = 0.2, 0.35, 0.7
+# The blocks' mean confidence in a search.
+_LEAST, _WEAK, _CONVINCING = 0.15, 0.22, 0.3
+# Overlaps of two boxes.
+_NEAR, _SAME = 0.4, 0.9
+_TO_LEARN = 0
 
 
 class BlockFollower:
@@ -55,7 +60,10 @@ class BlockFollower:
         picture = grid.picture(frame, padded, self._reach)
         lesson = grid.picture(frame, padded, LESSON_MARGIN, FINE)
         cells = grid.cells(padded)
-        self.blocks.start(lesson, self.blocks.scan(picture), in_view(cells, frame))
+        seen = in_view(cells, frame)
+        self.blocks.start(lesson, self.blocks.scan(picture), seen)
+        # Blocks that began outside the frame know nothing, and must not count against the rest.
+        self._voters = max(np.count_nonzero(seen[self.blocks.active]), 1)
         self._box, self._padding = padded, (padded.w / box.w, padded.h / box.h)
         self._view, self._velocity = View(picture, grid.region(padded, self._reach)), np.zeros(2)
         clarity = min(float(self.blocks.contrast(lesson).max()) / _FULL_CONTRAST, 1.0) ** 2
@@ -67,15 +75,15 @@ class BlockFollower:
         view, motion = self._flow(frame, expected)
         found = self._search(frame, view, expected, motion, avoid)
         sightings = sight(self.blocks, self.grid, frame, found.box, self._options.resize)
-        valid, share = self._validate(frame, found, sightings)
-        state = self._judge(found, share)
+        valid = self._validate(frame, found, sightings, motion)
+        state = self._judge(found, valid)
         if state is State.LOST:
             box, places = self._box, self.grid.cells(self._box)[self.blocks.active]
         else:
             box, places = self._locate(frame, found, sightings, valid)
             box = self._steady(box, expected, motion)
-            if share >= _TO_LEARN:
-                self._learn(frame, box, found, sightings, valid, share)
+            if valid.sum() >= _TO_LEARN * self._voters:
+                self._learn(frame, box, found, sightings, valid)
         self._advance(box, view, state, places, sightings.confidence * valid)
 
     def _expect(self, hint: Box | None) -> Box:
@@ -87,7 +95,9 @@ class BlockFollower:
         grid, active = self.grid, self.blocks.active
         view = View(grid.picture(frame, expected, self._reach), grid.region(expected, self._reach))
         if not self.result.found:  # flow would follow whatever took the object's place
-            return view, Motion(np.zeros((len(active), 2)), is_still=False)
+            return view, Motion(
+                np.zeros((len(active), 2)), np.zeros(len(active), bool), is_still=False
+            )
         centres = grid.cells(self._box)[active, :2]
         ahead = centres + np.subtract(expected.centre, self._box.centre)
         return view, follow_blocks(self._view, view, centres, ahead)
@@ -102,27 +112,28 @@ class BlockFollower:
 
         blocks, grid = self.blocks, self.grid
         near = search(blocks, grid, view.pyramid.level(0), expected, motion.shifts, is_barred)
-        if near.confidence >= _WEAK:
+        if near.support >= _WEAK * self._voters:
             return near
         picture = grid.picture(frame, expected, 2 * self._reach)
         far = search(blocks, grid, picture, expected, motion.shifts, is_barred)
-        return far if far.confidence >= _CONVINCING else near
+        return far if far.support >= _CONVINCING * self._voters else near
 
-    def _validate(
-        self, frame: Frame, found: Search, sightings: Sightings
-    ) -> tuple[NDArray[np.bool_], float]:
-        """Which blocks are valid, and their share of those that the frame can show."""
+    def _validate(self, frame: Frame, found: Search, sightings: Sightings, motion: Motion) -> Mask:
+        disagreement = np.abs(found.shift + sightings.shifts - motion.shifts).max(axis=1)
+        vouched = motion.followed & (disagreement < _AGREEMENT)
+        needed = self._options.threshold * np.where(vouched, _VOUCHED, 1)
         seen = in_view(self.grid.cells(found.box)[self.blocks.active], frame)
-        valid = seen & (sightings.confidence > self._options.threshold)
-        return valid, np.count_nonzero(valid) / len(seen)
+        return seen & (sightings.confidence > needed)
 
-    def _judge(self, found: Search, share: float) -> State:
-        if found.confidence < _LEAST or share < (_TO_KEEP if self.result.found else _TO_REGAIN):
+    def _judge(self, found: Search, valid: Mask) -> State:
+        share = np.count_nonzero(valid) / self._voters
+        needed = _TO_STAY_FOUND if found.box.overlap(self._box) > _NEAR else _TO_LEAP
+        if share < needed or found.support < _LEAST * self._voters:
             return State.LOST
         return State.TRACKING if share >= _TO_BE_CLEAR else State.OCCLUDED
 
     def _locate(
-        self, frame: Frame, found: Search, sightings: Sightings, valid: NDArray[np.bool_]
+        self, frame: Frame, found: Search, sightings: Sightings, valid: Mask
     ) -> tuple[Box, Values]:
         """The object's box from the valid blocks, and the blocks' own boxes."""
         weights = sightings.confidence * valid
@@ -144,24 +155,16 @@ class BlockFollower:
         if not motion.is_still:
             return box
         flowed = expected.shifted(*motion.shifts.mean(axis=0) * self.grid.unit(expected))
-        return flowed if flowed.overlap(box) > _SAME_BOX else box
+        return flowed if flowed.overlap(box) > _SAME else box
 
     def _learn(
-        self,
-        frame: Frame,
-        box: Box,
-        found: Search,
-        sightings: Sightings,
-        valid: NDArray[np.bool_],
-        share: float,
+        self, frame: Frame, box: Box, found: Search, sightings: Sightings, valid: Mask
     ) -> None:
-        """Retrain the valid blocks on their cells of the new box, and replace the worst one."""
+        """Snap the blocks to their cells of the new box, retrain them and replace at most one."""
         lesson = self.grid.picture(frame, box, LESSON_MARGIN, FINE)
-        self.blocks.learn(lesson, found.scan, found.maps, found.shift, valid)
-        if self._options.replacement and share >= _TO_REPLACE and not valid.all():
-            worst = int(np.argmin(sightings.confidence + valid))
-            seen = in_view(self.grid.cells(box), frame)
-            self.blocks.replace(worst, lesson, found.scan, found.shift, seen)
+        worst = int(np.argmin(sightings.confidence + valid))
+        self.blocks.learn(lesson, found, valid, in_view(self.grid.cells(box), frame), worst)
+        self._voters = max(self._voters, np.count_nonzero(valid))
 
     def _advance(
         self, box: Box, view: View, state: State, places: Values, confidence: Values

@@ -13,6 +13,7 @@ from parttrack.vision.frame import Frame
 from parttrack.vision.resampling import Floats
 
 Values = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Cells = NDArray[np.int64]
 """Numbers of cells, which count along the grid's rows."""
 
@@ -62,7 +63,7 @@ class Grid:
         return cells
 
 
-def in_view(cells: Values, frame: Frame) -> NDArray[np.bool_]:
+def in_view(cells: Values, frame: Frame) -> Mask:
     """Which cells have some part inside the frame."""
     size = np.array([frame.width, frame.height])
     return np.asarray((np.abs(2 * cells[:, :2] - size) < size + cells[:, 2:]).all(axis=1))

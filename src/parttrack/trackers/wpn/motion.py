@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parttrack.geometry import Box
-from parttrack.trackers.wpn.grid import Values
+from parttrack.trackers.wpn.grid import Mask, Values
 from parttrack.vision.flow import Pyramid, track_points
 from parttrack.vision.resampling import Floats
 
@@ -27,6 +27,8 @@ class View:
 class Motion(NamedTuple):
     shifts: Values
     """Each block's displacement from where it was expected, in units."""
+    followed: Mask
+    """Which blocks passed the forward-backward check."""
     is_still: bool
     """Whether most blocks were followed and barely moved in the frame."""
 
@@ -46,4 +48,4 @@ def follow_blocks(before: View, after: View, centres: Values, expected: Values) 
     count = np.count_nonzero(followed)
     shifts[~followed] = np.sort(shifts[followed], axis=0)[count // 2] if count else 0
     travel = np.abs(shifts + (expected - centres) / after.unit).mean()
-    return Motion(shifts, bool(2 * count > len(centres) and travel < _STILL))
+    return Motion(shifts, followed, bool(2 * count > len(centres) and travel < _STILL))

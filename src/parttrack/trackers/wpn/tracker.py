@@ -6,7 +6,6 @@ from parttrack.geometry import Box
 from parttrack.trackers.contract import Follower, Tracker
 from parttrack.trackers.options import between
 from parttrack.trackers.wpn.follower import BlockFollower
-from parttrack.vision.binary_patterns import MOST_FEATURES
 from parttrack.vision.frame import Frame
 
 
@@ -18,12 +17,12 @@ class PNBlocksTracker(Tracker):
     """About how many cells the box is cut into. The grid follows the box's shape."""
     blocks: int = between(1, 36, default=12)
     """How many of the cells are tracked. The rest are spares."""
-    ferns: int = between(1, 64, default=16)
+    ferns: int = between(1, 64, default=14)
     """Ferns in each block's classifier. More are steadier and slower."""
-    features: int = between(1, MOST_FEATURES - 2, default=5)
+    features: int = between(1, 6, default=5)
     """2-bit patterns in each fern. More tell look-alikes apart, but forgive less change."""
     threshold: float = between(0.0, 1.0, default=0.4)
-    """A block is valid when its confidence is above this."""
+    """A block is valid when its confidence is above this, or 0.6 of it if flow agrees."""
     first_warps: int = between(1, 5000, default=500)
     """Warped copies of each cell learned from a box that the user gives."""
     warps: int = between(0, 100, default=6)
