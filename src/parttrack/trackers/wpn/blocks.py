@@ -23,8 +23,7 @@ _FEATURE_SIDES = (0.15, 0.7)
 _FIRST_WARPS = Warps(degrees=10, scale=0.01, shift=1, noise=5)
 _LATER_WARPS = Warps(degrees=5, scale=0.01, shift=1, noise=5)
 _SURE_POSITIVE, _SURE_NEGATIVE = 0.7, 0.3
-_DOUBT = 1.0  # imagined negatives in each leaf, so that a look seen once is not yet trusted
-_TO_BLAME = 0
+_DOUBT = 2.0  # imagined negatives in each leaf, so that a look seen once is not yet trusted
 _FAR = 3  # units from a block at which the N-expert calls a window background
 _MOST_NEGATIVES = 400  # a frame, for all blocks together
 _REHEARSED = 100  # first warps that are shown again among the first negatives
@@ -107,7 +106,7 @@ class Blocks:
         """The P-expert calls a block's warps positive; the N-expert, far responses negative."""
         maps = search.maps
         responds = (maps >= _SURE_NEGATIVE) & _far_from(search.shift, maps.shape[1])
-        responds[~taught | (taught.mean() < _TO_BLAME)] = False
+        responds[~taught] = False
         found = np.flatnonzero(responds)
         thinned = found[:: len(found) // _MOST_NEGATIVES + 1]
         block, row, column = np.unravel_index(thinned, maps.shape)

@@ -38,9 +38,10 @@ _VOUCHED = 0.6  # the share of the threshold that is asked of a block on which t
 _TO_STAY_FOUND, _TO_LEAP, _TO_BE_CLEAR = 0.2, 0.35, 0.7
 # The blocks' mean confidence in a search.
 _LEAST, _WEAK, _CONVINCING = 0.15, 0.22, 0.3
+# Less of both is asked of an object that is slipping behind something than of one that vanishes.
+_EASE = 0.7
 # Overlaps of two boxes.
 _NEAR, _SAME = 0.4, 0.9
-_TO_LEARN = 0
 
 
 class BlockFollower:
@@ -82,8 +83,7 @@ class BlockFollower:
         else:
             box, places = self._locate(frame, found, sightings, valid)
             box = self._steady(box, expected, motion)
-            if valid.sum() >= _TO_LEARN * self._voters:
-                self._learn(frame, box, found, sightings, valid)
+            self._learn(frame, box, found, sightings, valid)
         self._advance(box, view, state, places, sightings.confidence * valid)
 
     def _expect(self, hint: Box | None) -> Box:
@@ -127,8 +127,10 @@ class BlockFollower:
 
     def _judge(self, found: Search, valid: Mask) -> State:
         share = np.count_nonzero(valid) / self._voters
-        needed = _TO_STAY_FOUND if found.box.overlap(self._box) > _NEAR else _TO_LEAP
-        if share < needed or found.support < _LEAST * self._voters:
+        is_near = found.box.overlap(self._box) > _NEAR
+        ease = _EASE if is_near and self.result.state is State.OCCLUDED else 1.0
+        needed = _TO_STAY_FOUND if is_near else _TO_LEAP
+        if share < ease * needed or found.support < ease * _LEAST * self._voters:
             return State.LOST
         return State.TRACKING if share >= _TO_BE_CLEAR else State.OCCLUDED
 

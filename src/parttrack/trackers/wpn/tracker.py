@@ -23,9 +23,9 @@ class PNBlocksTracker(Tracker):
     """2-bit patterns in each fern. More tell look-alikes apart, but forgive less change."""
     threshold: float = between(0.0, 1.0, default=0.4)
     """A block is valid when its confidence is above this, or 0.6 of it if flow agrees."""
-    first_warps: int = between(1, 5000, default=500)
+    first_warps: int = between(20, 5000, default=500)
     """Warped copies of each cell learned from a box that the user gives."""
-    warps: int = between(0, 100, default=6)
+    warps: int = between(0, 100, default=10)
     """Warped copies of each valid block learned from a tracked frame."""
     reach: float = between(0.25, 3.0, default=0.75)
     """How far to search, in sizes of the object. When that finds little, twice as far is tried."""
