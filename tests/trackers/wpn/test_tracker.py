@@ -80,3 +80,8 @@ def test_the_model_has_a_fixed_size():
 def test_follows_real_video(real_data):
     folders = [real_data / "papers" / name for name in ("Deer", "Subway", "Singer1")]
     assert evaluate(find_sequences(folders), ["wpn"]).trackers["wpn"].overall.scores.auc > 0.65
+
+
+def test_a_slow_zoom_is_not_mistaken_for_rest():
+    scene = Scene([wander(START, 200, reach=(0, 0), growth=1.3)], noise=2)
+    assert follow_scene("wpn", scene)[1].min() > 0.88

@@ -64,7 +64,7 @@ class BlockFollower:
         seen = in_view(cells, frame)
         self.blocks.start(lesson, self.blocks.scan(picture), seen)
         # Blocks that began outside the frame know nothing, and must not count against the rest.
-        self._voters = max(np.count_nonzero(seen[self.blocks.active]), 1)
+        self._voters = max(int(seen[self.blocks.active].sum()), 1)
         self._box, self._padding = padded, (padded.w / box.w, padded.h / box.h)
         self._view, self._velocity = View(picture, grid.region(padded, self._reach)), np.zeros(2)
         clarity = min(float(self.blocks.contrast(lesson).max()) / _FULL_CONTRAST, 1.0) ** 2
@@ -82,7 +82,9 @@ class BlockFollower:
             box, places = self._box, self.grid.cells(self._box)[self.blocks.active]
         else:
             box, places = self._locate(frame, found, sightings, valid)
-            box = self._steady(box, expected, motion)
+            if motion.is_still and box.overlap(self._box) > _SAME:
+                # The votes would shake a box at rest. Keeping its view lets slow change add up.
+                box, view = self._box, self._view
             self._learn(frame, box, found, sightings, valid)
         self._advance(box, view, state, places, sightings.confidence * valid)
 
@@ -95,9 +97,8 @@ class BlockFollower:
         grid, active = self.grid, self.blocks.active
         view = View(grid.picture(frame, expected, self._reach), grid.region(expected, self._reach))
         if not self.result.found:  # flow would follow whatever took the object's place
-            return view, Motion(
-                np.zeros((len(active), 2)), np.zeros(len(active), bool), is_still=False
-            )
+            nothing = np.zeros(len(active), bool)
+            return view, Motion(np.zeros((len(active), 2)), nothing, is_still=False)
         centres = grid.cells(self._box)[active, :2]
         ahead = centres + np.subtract(expected.centre, self._box.centre)
         return view, follow_blocks(self._view, view, centres, ahead)
@@ -152,13 +153,6 @@ class BlockFollower:
             box = Box.around(*box.centre, self._box.w, self._box.h)
         return box, places
 
-    def _steady(self, box: Box, expected: Box, motion: Motion) -> Box:
-        """The flow's box for an object at rest, which the classifiers' votes would shake."""
-        if not motion.is_still:
-            return box
-        flowed = expected.shifted(*motion.shifts.mean(axis=0) * self.grid.unit(expected))
-        return flowed if flowed.overlap(box) > _SAME else box
-
     def _learn(
         self, frame: Frame, box: Box, found: Search, sightings: Sightings, valid: Mask
     ) -> None:
@@ -166,7 +160,7 @@ class BlockFollower:
         lesson = self.grid.picture(frame, box, LESSON_MARGIN, FINE)
         worst = int(np.argmin(sightings.confidence + valid))
         self.blocks.learn(lesson, found, valid, in_view(self.grid.cells(box), frame), worst)
-        self._voters = max(self._voters, np.count_nonzero(valid))
+        self._voters = max(self._voters, int(valid.sum()))
 
     def _advance(
         self, box: Box, view: View, state: State, places: Values, confidence: Values
