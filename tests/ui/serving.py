@@ -10,7 +10,7 @@ import httpx
 
 from parttrack.media.source import open_source
 from parttrack.tracks.plan import Settings
-from parttrack.ui.server import PageServer
+from parttrack.ui.server import PageServer, listen
 from parttrack.ui.storage import KeyframesFile
 from parttrack.ui.workspace import Workspace
 
@@ -61,7 +61,7 @@ class Client(httpx.Client):
 @contextmanager
 def serving(source, keyframes=None):
     workspace = Workspace(open_source(source), KeyframesFile(source, keyframes), Settings())
-    server = PageServer(workspace)
+    server = PageServer(workspace, listen())
     thread = threading.Thread(target=server.answer)
     thread.start()
     try:

@@ -10,11 +10,13 @@ from PIL import Image
 
 from parttrack import Keyframe, track
 from parttrack.cli import main
+from parttrack.evaluation.synthetic import Scene, glide, hidden
 from parttrack.media.source import open_source
+from parttrack.trackers.registry import TRACKER_NAMES
 from parttrack.tracks.editing import EditableTrack
 from parttrack.tracks.files import TRACK_HEADER, format_rows
 from tests.media.clips import read_plainly, write_clip
-from tests.tracks.scenes import square
+from tests.tracks.scenes import save_images, square
 from tests.ui.serving import until
 
 
@@ -71,6 +73,21 @@ def test_the_backward_pass_does_not_wait_for_the_end_of_the_video(folder):
     editable = EditableTrack(open_source(folder))
     editable.set_keyframes([Keyframe(3, 1, square(150, 70))], backward=True)
     assert [step.frame.index for step in editable.compute()][:7] == [3, 3, 2, 1, 0, 4, 5]
+
+
+@pytest.mark.parametrize("tracker", TRACKER_NAMES)
+def test_corrections_among_objects_that_meet_and_vanish_give_a_plain_runs_rows(tmp_path, tracker):
+    one = hidden(glide((20, 40, 36, 32), (110, 50, 36, 32), 36), range(12, 20))
+    other = glide((110, 60, 36, 32), (20, 40, 36, 32), 36)
+    frames = save_images(tmp_path / "frames", Scene([one, other], size=(180, 120)))
+    keys = [Keyframe(3, 1, one[3]), Keyframe(0, 2, other[0]), Keyframe(10, 2, one[10])]
+    keys += [Keyframe(24, 1, one[24]), Keyframe(15, 2, None)]
+    editable = EditableTrack(open_source(frames), tracker)
+    for count in (1, 2, 3, 4, 5, 2):
+        editable.set_keyframes(keys[:count], backward=True)
+        list(editable.compute())
+        plain = track(frames, keys[:count], tracker=tracker, backward=True, cores=1)
+        assert list(editable.rows()) == list(plain)
 
 
 def test_a_download_finishes_the_tracking_first(client, folder):

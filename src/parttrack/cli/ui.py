@@ -40,19 +40,22 @@ def ui(
     from parttrack.media.live import is_live
     from parttrack.media.source import open_source
     from parttrack.tracks.plan import Settings
-    from parttrack.ui.server import PageServer
+    from parttrack.ui.server import PageServer, listen
     from parttrack.ui.storage import KeyframesFile
     from parttrack.ui.workspace import Workspace
 
     if is_live(source):
         raise ValueError(f"{source} is live, and the page needs a file. Record it first.")
     choices = Settings(tracker=tracker, options=parse_options(tracker, settings or ()))
-    with open_source(source, fps=fps) as opened:
+    with open_source(source, fps=fps) as opened, listen(port) as listener:
         file = KeyframesFile(Path(source), keyframes)
-        server = PageServer(Workspace(opened, file, choices), port)
+        server = PageServer(Workspace(opened, file, choices), listener)
         print(server.address, flush=True)
         if keyframes not in (None, file.path):
-            say(f"{keyframes} holds more than keyframes, so it is left as it is.")
+            say(
+                f"{keyframes} holds more than keyframes, so it is left as it is. "
+                f"Once {file.path} exists, the page opens that in its place."
+            )
         say(f"Every edit is saved to {file.path}. Press Ctrl-C to stop.")
         if not no_browser and _has_screen():
             _open_browser(server.single_use_address)

@@ -58,6 +58,7 @@ class FrameBrowser:
         if self._reader is None or not 0 <= index - self._position <= _READ_ON:
             self._close_reader()
             self._filling = range(0)
+            self._kept.clear()  # one kept frame holds all the memory that its decoder had
             self._position = max(0, index - _KEPT_BEFORE_JUMP)
             self._reader = self._source.frames(self._position)
         for frame in self._reader:

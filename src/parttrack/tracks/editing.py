@@ -3,6 +3,7 @@
 import heapq
 import threading
 from array import array
+from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -25,6 +26,25 @@ class _Span(NamedTuple):
     backward: bool
 
 
+class _Lookup:
+    """Finds the stretches on a frame without going through them all."""
+
+    def __init__(self, stretches: Iterable[Stretch]) -> None:
+        self._by_id: dict[int, list[Stretch]] = {}
+        for stretch in sorted(stretches, key=lambda s: (s.keyframe.id, _lowest(s))):
+            self._by_id.setdefault(stretch.keyframe.id, []).append(stretch)
+
+    def on(self, frame: int) -> Iterator[tuple[Stretch, int]]:
+        """In order of id, each with the frame's place in it."""
+        for stretches in self._by_id.values():
+            stretch = stretches[bisect_right(stretches, frame, key=_lowest) - 1]
+            if frame in (frames := _frames(stretch)):
+                yield stretch, frames.index(frame)
+
+    def rows_on(self, frame: int, held: Mapping[Stretch, list[Row]]) -> list[Row]:
+        return [row for s, place in self.on(frame) for row in held[s][place : place + 1]]
+
+
 class EditableTrack:
     """Holds rows in memory, and after an edit tracks again only what the edit can change.
 
@@ -43,6 +63,7 @@ class EditableTrack:
         self._settings = Settings(tracker=tracker, options=options or {})
         self._stretches: dict[Stretch, list[Row]] = {}
         """Each stretch's rows so far, from its keyframe outward."""
+        self._lookup = _Lookup(())
         self._parts: dict[tuple[int, int], bytes] = {}
         """By id and frame. Packed, because as objects they are most of a row's memory."""
         self._lock = threading.RLock()
@@ -67,7 +88,7 @@ class EditableTrack:
                     for row in rows[:length]
                 ]
             gone += [(rows, origin[-1]) for origin, rows in before.items()]
-            self._stretches = after
+            self._stretches, self._lookup = after, _Lookup(after)
             for rows, _ in gone:
                 for row in rows:
                     self._parts.pop((row.id, row.frame), None)
@@ -117,7 +138,7 @@ class EditableTrack:
     def rows_on(self, frame: int, *, parts: bool = False) -> list[Row]:
         """The rows so far on one frame, by id."""
         with self._lock:
-            rows = sorted(_rows_on(self._stretches, frame), key=lambda row: row.id)
+            rows = self._lookup.rows_on(frame, self._stretches)
             if not parts:
                 return rows
             return [replace(row, parts=_unpacked(self._parts[row.id, frame])) for row in rows]
@@ -125,7 +146,7 @@ class EditableTrack:
     def is_pending(self, frame: int) -> bool:
         """Whether `frame` still lacks a row."""
         with self._lock:
-            return any(frame in _frames(s)[len(rows) :] for s, rows in self._stretches.items())
+            return any(place >= len(self._stretches[s]) for s, place in self._lookup.on(frame))
 
     def _sweep(self, stretches: list[Stretch], turn: int) -> Generator[Step, None, None]:
         """Track and store `stretches`, which all run the same way, for as long as `turn` lasts."""
@@ -138,32 +159,32 @@ class EditableTrack:
                 for stretch, rows in self._stretches.items()
                 if stretch not in chosen and (backward or not stretch.backward)
             }
-        steps = sweep(self._source, stretches, self._settings, lambda n: _boxes(settled, n))
-        with closing(steps):
+        ours, theirs = _Lookup(stretches), _Lookup(settled)
+
+        def others(frame: int) -> dict[int, Box]:
+            return {row.id: row.box for row in theirs.rows_on(frame, settled) if row.box}
+
+        with closing(sweep(self._source, stretches, self._settings, others)) as steps:
             for step in steps:
                 with self._lock:
                     if self._turn != turn:
                         return
-                    self._store(stretches, step)
+                    for (stretch, place), row in zip(
+                        ours.on(step.frame.index), step.rows, strict=True
+                    ):
+                        self._stretches[stretch][place : place + 1] = [replace(row, parts=())]
+                        self._parts[row.id, row.frame] = _packed(row.parts)
                 yield step
-
-    def _store(self, stretches: list[Stretch], step: Step) -> None:
-        by_id = {row.id: row for row in step.rows}
-        for stretch in stretches:
-            frames = _frames(stretch)
-            if step.frame.index in frames:
-                row, place = by_id[stretch.keyframe.id], frames.index(step.frame.index)
-                self._stretches[stretch][place : place + 1] = [replace(row, parts=())]
-                self._parts[row.id, row.frame] = _packed(row.parts)
 
     def _drop_dependents(self, changed: list[_Span]) -> None:
         changed += [_span(stretch) for stretch in self.pending()]
+        reaches = [(s, _covered(rows)) for s, rows in self._stretches.items() if rows]
         while changed:
             id, frames, backward = changed.pop()
-            low, high = sorted((frames[0], frames[-1]))
-            for stretch, rows in self._stretches.items():
+            low, high = min(frames[0], frames[-1]) - 1, max(frames[0], frames[-1]) + 1
+            for stretch in [s for s, reach in reaches if reach.start <= high and low < reach.stop]:
                 heeds = stretch.keyframe.id != id and (stretch.backward or not backward)
-                if heeds and _searches(stretch, rows, low - 1, high + 1):
+                if heeds and _searches(stretch, self._stretches[stretch], low, high):
                     self._stretches[stretch] = []
                     changed.append(_span(stretch))
 
@@ -179,6 +200,10 @@ def _frames(stretch: Stretch) -> range:
     if stretch.backward:
         return range(first - 1, stretch.last - 1, -1)
     return range(first, stretch.last + 1)
+
+
+def _lowest(stretch: Stretch) -> int:
+    return 0 if stretch.backward else stretch.keyframe.frame
 
 
 def _span(stretch: Stretch) -> _Span:
@@ -209,14 +234,3 @@ def _packed(parts: Iterable[Part]) -> bytes:
 def _unpacked(data: bytes) -> tuple[Part, ...]:
     numbers = array("f", data)
     return tuple(Part(Box(*numbers[n : n + 4]), numbers[n + 4]) for n in range(0, len(numbers), 5))
-
-
-def _rows_on(stretches: Mapping[Stretch, list[Row]], frame: int) -> Iterator[Row]:
-    for stretch, rows in stretches.items():
-        frames = _frames(stretch)[: len(rows)]
-        if frame in frames:
-            yield rows[frames.index(frame)]
-
-
-def _boxes(stretches: Mapping[Stretch, list[Row]], frame: int) -> dict[int, Box]:
-    return {row.id: row.box for row in _rows_on(stretches, frame) if row.box is not None}

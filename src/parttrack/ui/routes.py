@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, nullcontext
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -109,8 +109,9 @@ class _Site:
     def picture(self, request: Request) -> Response:
         index, query = request.path_params["index"], request.query_params
         shrink = min(int(query.get("shrink", 1)), _MOST_SHRINK)
-        frame = self._frames.frame(index)
-        data, kind = encode(frame, shrink=shrink, lossless="lossless" in query)
+        with self._workspace.tracking.giving_way() if "urgent" in query else nullcontext():
+            frame = self._frames.frame(index)
+            data, kind = encode(frame, shrink=shrink, lossless="lossless" in query)
         return Response(data, media_type=kind, headers={"Frame-Time": json.dumps(frame.time)})
 
     def rows(self, request: Request) -> Response:

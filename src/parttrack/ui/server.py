@@ -13,19 +13,23 @@ _HOST = "127.0.0.1"
 _CLOSING_SECONDS = 2
 
 
-class PageServer(uvicorn.Server):
-    """Listens from the moment that it is made, and answers during `answer`."""
+def listen(port: int = 0) -> socket.socket:
+    """A socket on `port` of the loopback address, or on any free port."""
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise ValueError(f"Port {port} cannot be used: {cause}. Choose another.") from None
+    # Connections inherit this. Without it, a small answer can wait for a delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
-    def __init__(self, workspace: Workspace, port: int = 0) -> None:
-        try:
-            self._listener = socket.create_server((_HOST, port))
-        except OSError as error:
-            cause = os.strerror(error.errno or 0)
-            raise ValueError(f"Port {port} cannot be used: {cause}. Choose another.") from None
-        # Connections inherit this. Without it, every small answer waits 40 ms for an ACK.
-        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+class PageServer(uvicorn.Server):
+    def __init__(self, workspace: Workspace, listener: socket.socket) -> None:
+        self._listener = listener
         self.keys = Keys()
-        self.origin = f"http://{_HOST}:{self._listener.getsockname()[1]}"
+        self.origin = f"http://{_HOST}:{listener.getsockname()[1]}"
         super().__init__(
             uvicorn.Config(
                 build_app(workspace, self.keys),

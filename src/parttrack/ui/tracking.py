@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any
 
 from parttrack.compiled import on_first_compile
@@ -28,7 +28,7 @@ class Tracking:
         self._wanted = self._closed = self._compiled = False
         self._outdated = True
         """Whether the computation under way was begun for other keyframes, or has ended."""
-        self._steps = 0
+        self._steps = self._held = 0
         self._frame: int | None = None
         self._error: str | None = None
         self._garbled: int | None = None
@@ -51,6 +51,18 @@ class Tracking:
         with self._changed:
             self._wanted = False
             self._changed.notify_all()
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Leave the processor to something that the user is waiting for."""
+        with self._changed:
+            self._held += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._held -= 1
+                self._changed.notify_all()
 
     def finish(self, on_progress: Callable[[int, int], None]) -> Iterator[Row]:
         """Track what is left, and give all the rows. `on_progress` may raise, to give up."""
@@ -120,4 +132,4 @@ class Tracking:
                 raise ValueError("The source ended early. Has it changed since it was opened?")
 
     def _may_go_on(self) -> bool:
-        return self._wanted or self._outdated or self._closed
+        return (self._wanted and not self._held) or self._outdated or self._closed

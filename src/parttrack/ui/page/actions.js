@@ -40,17 +40,25 @@ export function markAbsent() {
 /** Goes to the nearest of `places`, each `{ id, frame }`, that lies in `direction`. */
 function visit(places, direction, otherwise) {
   const distance = ({ frame }) => (frame - state.target) * direction;
-  const [nearest] = places.filter((each) => distance(each) > 0).sort((a, b) => distance(a) - distance(b));
+  const [nearest] = places
+    .filter((each) => distance(each) > 0)
+    .sort((a, b) => distance(a) - distance(b));
   if (!nearest) return remark(otherwise);
   select(nearest.id);
   seek(nearest.frame);
 }
 
 export function visitDoubt(direction) {
-  const places = [...state.lanes].flatMap(([id, lane]) => doubtsIn(lane).map((frame) => ({ id, frame })));
+  const places = [...state.lanes].flatMap(([id, lane]) =>
+    doubtsIn(lane).map((frame) => ({ id, frame })),
+  );
   const { done, total } = state.status.tracking;
   const side = direction > 0 ? "after" : "before";
-  visit(places, direction, `No doubtful stretch ${side} this frame${done < total ? " so far" : ""}.`);
+  visit(
+    places,
+    direction,
+    `No doubtful stretch ${side} this frame${done < total ? " so far" : ""}.`,
+  );
 }
 
 export function visitKeyframe(direction) {

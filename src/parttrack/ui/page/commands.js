@@ -10,7 +10,14 @@ import * as view from "./view.js";
 
 const LONG_STEP = 10;
 const ZOOM_STEP = 1.5;
-const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+const KEY_NAMES = {
+  " ": "Space",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Escape: "Esc",
+};
 
 const step = (frames) => () => seek(state.target + frames);
 const hasObjects = () => state.objects.size > 0;
@@ -19,7 +26,12 @@ const selection = () => sightingOf(state.selected);
 
 /** `when` says whether it can run, `pressed` whether it is on, `repeats` that it may be held. */
 const COMMANDS = {
-  play: { title: "Play or pause", keys: ["Space"], run: actions.togglePlay, pressed: () => state.speed !== 0 },
+  play: {
+    title: "Play or pause",
+    keys: ["Space"],
+    run: actions.togglePlay,
+    pressed: () => state.speed !== 0,
+  },
   playBack: { title: "Play backward; again for faster", keys: ["J"], run: () => shuttle(-1) },
   pause: { title: "Pause", keys: ["K"], run: pause },
   playOn: { title: "Play forward; again for faster", keys: ["L"], run: () => shuttle(1) },
@@ -29,10 +41,30 @@ const COMMANDS = {
   leapOn: { title: "Ten frames on", keys: ["Shift+→"], run: step(LONG_STEP), repeats: true },
   first: { title: "First frame", keys: ["Home"], run: () => seek(0) },
   last: { title: "Last frame", keys: ["End"], run: () => seek(lastFrame) },
-  lastKeyframe: { title: "Previous keyframe", keys: ["↑"], run: () => actions.visitKeyframe(-1), when: hasSelection },
-  nextKeyframe: { title: "Next keyframe", keys: ["↓"], run: () => actions.visitKeyframe(1), when: hasSelection },
-  nextDoubt: { title: "Next doubtful stretch", keys: ["D"], run: () => actions.visitDoubt(1), when: hasObjects },
-  lastDoubt: { title: "Previous doubtful stretch", keys: ["Shift+D"], run: () => actions.visitDoubt(-1), when: hasObjects },
+  lastKeyframe: {
+    title: "Previous keyframe",
+    keys: ["↑"],
+    run: () => actions.visitKeyframe(-1),
+    when: hasSelection,
+  },
+  nextKeyframe: {
+    title: "Next keyframe",
+    keys: ["↓"],
+    run: () => actions.visitKeyframe(1),
+    when: hasSelection,
+  },
+  nextDoubt: {
+    title: "Next doubtful stretch",
+    keys: ["D"],
+    run: () => actions.visitDoubt(1),
+    when: hasObjects,
+  },
+  lastDoubt: {
+    title: "Previous doubtful stretch",
+    keys: ["Shift+D"],
+    run: () => actions.visitDoubt(-1),
+    when: hasObjects,
+  },
   track: {
     title: "Track, or stop tracking",
     keys: ["T"],
@@ -54,8 +86,18 @@ const COMMANDS = {
     run: () => select(state.selected === null ? ([...state.objects.keys()].at(-1) ?? null) : null),
     pressed: () => state.selected === null,
   },
-  lastObject: { title: "Previous object", keys: ["["], run: () => actions.selectNeighbour(-1), when: hasObjects },
-  nextObject: { title: "Next object", keys: ["]"], run: () => actions.selectNeighbour(1), when: hasObjects },
+  lastObject: {
+    title: "Previous object",
+    keys: ["["],
+    run: () => actions.selectNeighbour(-1),
+    when: hasObjects,
+  },
+  nextObject: {
+    title: "Next object",
+    keys: ["]"],
+    run: () => actions.selectNeighbour(1),
+    when: hasObjects,
+  },
   absent: {
     title: "Mark absent from this frame on",
     keys: ["A"],
@@ -68,14 +110,39 @@ const COMMANDS = {
     run: () => edit("unplace", { id: state.selected, frame: state.shown.frame }),
     when: () => selection()?.keyframe,
   },
-  undo: { title: "Undo", keys: ["Ctrl+Z"], run: () => edit("undo"), when: () => state.status.canUndo || state.drafts.length },
-  redo: { title: "Redo", keys: ["Ctrl+Shift+Z", "Ctrl+Y"], run: () => edit("redo"), when: () => state.status.canRedo },
-  parts: { title: "Show parts, red where hidden", keys: ["P"], run: toggleParts, pressed: () => state.showParts },
+  undo: {
+    title: "Undo",
+    keys: ["Ctrl+Z"],
+    run: () => edit("undo"),
+    when: () => state.status.canUndo || state.drafts.length,
+  },
+  redo: {
+    title: "Redo",
+    keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
+    run: () => edit("redo"),
+    when: () => state.status.canRedo,
+  },
+  parts: {
+    title: "Show parts, red where hidden",
+    keys: ["P"],
+    run: toggleParts,
+    pressed: () => state.showParts,
+  },
   zoomIn: { title: "Zoom in", keys: ["+", "="], run: () => view.zoomBy(ZOOM_STEP), repeats: true },
   zoomOut: { title: "Zoom out", keys: ["-"], run: () => view.zoomBy(1 / ZOOM_STEP), repeats: true },
   fit: { title: "Fit the picture", keys: ["0"], run: view.zoomToFit },
-  zoomToBox: { title: "Zoom to the object", keys: ["Z"], run: () => view.zoomToBox(selection().box), when: () => selection()?.box },
-  export: { title: "Export labels, motion or video", keys: ["E"], run: openExport, when: hasObjects },
+  zoomToBox: {
+    title: "Zoom to the object",
+    keys: ["Z"],
+    run: () => view.zoomToBox(selection().box),
+    when: () => selection()?.box,
+  },
+  export: {
+    title: "Export labels, motion or video",
+    keys: ["E"],
+    run: openExport,
+    when: hasObjects,
+  },
   download: { title: "Download the track", keys: ["Ctrl+S"], run: downloadTrack, when: hasObjects },
   help: { title: "Show the keys", keys: ["?"], run: () => byId("help").showModal() },
 };
@@ -104,7 +171,8 @@ function chordOf({ key, ctrlKey, metaKey, shiftKey }) {
 function onKey(event) {
   const { target, key } = event;
   if (document.querySelector("dialog[open]")) return;
-  if (target.matches("input:not(dialog *)")) return ["Enter", "Escape"].includes(key) && target.blur();
+  if (target.matches("input:not(dialog *)"))
+    return ["Enter", "Escape"].includes(key) && target.blur();
   if (target.matches("button:not(dialog *)") && key === " ") return;
   if (event.altKey && key.length > 1) return; // the browser's own back and forward
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(chordOf(event)));
@@ -125,7 +193,11 @@ export function drawCommands() {
 export function listenToCommands() {
   addEventListener("keydown", onKey);
   // A button that was clicked gives up the focus, so that Space goes on meaning play.
-  addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur(), true);
+  addEventListener(
+    "click",
+    ({ target, detail }) => detail && target.closest("button")?.blur(),
+    true,
+  );
   for (const button of buttons) {
     const command = COMMANDS[button.dataset.command];
     button.title = `${command.title} (${command.keys[0]})`;

@@ -33,8 +33,15 @@ export async function openExport() {
 async function listProducts() {
   const listed = await get("products");
   for (const [value, { title, summary }] of Object.entries(listed)) {
-    const choice = element("input", { type: "radio", name: "product", value, checked: value === "track" });
-    byId("products").append(element("label", {}, choice, element("b", {}, title), element("small", {}, summary)));
+    const choice = element("input", {
+      type: "radio",
+      name: "product",
+      value,
+      checked: value === "track",
+    });
+    byId("products").append(
+      element("label", {}, choice, element("b", {}, title), element("small", {}, summary)),
+    );
   }
   form.elements.width.value = 2 * Math.ceil(source.width / 4);
   form.elements.height.value = 2 * Math.ceil(source.height / 4);
@@ -91,7 +98,10 @@ export function listenToExport() {
   form.onsubmit = (event) => {
     event.preventDefault();
     const given = options.filter((option) => !option.disabled && option.value);
-    const values = given.map(({ name, type, value }) => [name, type === "number" ? Number(value) : value]);
+    const values = given.map(({ name, type, value }) => [
+      name,
+      type === "number" ? Number(value) : value,
+    ]);
     order({ product: form.elements.product.value, ...Object.fromEntries(values) });
   };
   byId("cancel").onclick = () => send("cancel");

@@ -5,7 +5,7 @@ import { listenToStage } from "./gestures.js";
 import { drawPanels, listenToPanels } from "./panels.js";
 import { seek, sharpen } from "./player.js";
 import { drawStage } from "./stage.js";
-import { changed, onChange, state } from "./state.js";
+import { changed, onChange, source, state } from "./state.js";
 import { keepInStep } from "./sync.js";
 import { drawTimeline, listenToTimeline } from "./timeline.js";
 
@@ -18,6 +18,6 @@ listenToTimeline();
 new ResizeObserver(changed).observe(byId("stage"));
 
 // A reload comes back to the same frame.
-addEventListener("pagehide", () => sessionStorage.setItem("frame", state.target));
-seek(Number(sessionStorage.getItem("frame")));
+addEventListener("pagehide", () => sessionStorage.setItem(source.file, state.target));
+seek(Number(sessionStorage.getItem(source.file)));
 keepInStep();

@@ -1,7 +1,8 @@
 // Reading an object's lane: a byte a frame, 32 times the state's code plus the confidence in 31sts.
 
 const STATES = [null, "tracking", "occluded", "lost", "absent"];
-const UNSURE_BELOW = 0.4;
+/** Confidence estimates the overlap with the true box, and half is the usual bar for a good one. */
+const UNSURE_BELOW = 0.5;
 const DOUBTS = new Set(["occluded", "lost", "unsure"]);
 /** Doubts with fewer frames than this between them are one stretch. */
 const SHORTEST_CALM = 10;

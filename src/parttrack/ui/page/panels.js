@@ -3,7 +3,16 @@
 import { byId, keepChildren, setText, setValue } from "./dom.js";
 import { drawnFor } from "./gestures.js";
 import { pause, seek } from "./player.js";
-import { changed, colourOf, labelOf, lastFrame, select, sightingOf, source, state } from "./state.js";
+import {
+  changed,
+  colourOf,
+  labelOf,
+  lastFrame,
+  select,
+  sightingOf,
+  source,
+  state,
+} from "./state.js";
 import { edit, place } from "./sync.js";
 import * as view from "./view.js";
 
@@ -28,7 +37,8 @@ export function drawPanels() {
 function hint() {
   if (!state.objects.size) return "Drag a box around the object that you want to follow.";
   if (state.selected === null) return "Drag a box around the new object.";
-  if (drawnFor() !== null) return `Drag a box to correct object ${state.selected} from this frame on. N starts a new object.`;
+  if (drawnFor() !== null)
+    return `Drag a box to correct object ${state.selected} from this frame on. N starts a new object.`;
   const { busy, done, total } = state.status.tracking;
   return `${busy || done === total ? "Adjust the box" : "Press T to track"}, or drag around another object to add it.`;
 }
@@ -44,7 +54,10 @@ function activity({ busy, compiling, frame, done, total }) {
 function clock() {
   const seconds = state.shown?.picture.time ?? null;
   const pieces = [`of ${lastFrame}`];
-  if (seconds !== null) pieces.push(new Date(Math.round(seconds * 1000)).toISOString().slice(seconds < 3600 ? 14 : 11, 23));
+  if (seconds !== null)
+    pieces.push(
+      new Date(Math.round(seconds * 1000)).toISOString().slice(seconds < 3600 ? 14 : 11, 23),
+    );
   if (Math.abs(state.speed) > 1) pieces.push(`${Math.abs(state.speed)}×`);
   return pieces.join(" · ");
 }
@@ -107,10 +120,12 @@ export function listenToPanels() {
   frame.onfocus = pause;
   frame.onchange = () => frame.value && seek(frame.valueAsNumber);
   numbers.forEach((input, index) => {
-    input.onfocus = pause;
-    input.onchange = () => {
-      const box = sightingOf(state.selected)?.box;
-      if (box && input.value) place(state.selected, state.shown.frame, box.with(index, input.valueAsNumber));
+    input.onfocus = () => {
+      pause();
+      // The click that ends the typing may also choose another object or frame.
+      const [id, at, box] = [state.selected, state.shown.frame, sightingOf(state.selected)?.box];
+      input.onchange = () =>
+        box && input.value && place(id, at, box.with(index, input.valueAsNumber));
     };
   });
   addEventListener("focusout", changed);

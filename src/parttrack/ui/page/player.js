@@ -25,7 +25,7 @@ let sharpening = null;
 async function load(frame) {
   const asked = edition;
   const [picture, rows] = await Promise.all([
-    getPicture(frame, { shrink: view.shrink() }),
+    getPicture(frame, { shrink: view.shrink(), urgent: !state.speed }),
     getRows(frame, state.showParts),
   ]);
   return { frame, picture, ...rows, edition: asked };
@@ -136,7 +136,8 @@ function secondsBetween(shown, next) {
 export function sharpen() {
   const shown = state.shown;
   const wanted = { shrink: view.shrink(), lossless: view.scale() >= LOSSLESS_FROM_SCALE };
-  const lacking = shown && (wanted.shrink < shown.picture.shrink || wanted.lossless > shown.picture.lossless);
+  const lacking =
+    shown && (wanted.shrink < shown.picture.shrink || wanted.lossless > shown.picture.lossless);
   if (!lacking || state.speed || sharpening) return;
   sharpening = sleep(SETTLE_MILLISECONDS)
     .then(async () => {

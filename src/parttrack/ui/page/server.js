@@ -27,8 +27,8 @@ export async function post(path, body = {}) {
 }
 
 /** A frame's picture, each of whose pixels covers `shrink` by `shrink` of the frame's. */
-export async function getPicture(frame, { shrink, lossless = false }) {
-  const query = `shrink=${shrink}${lossless ? "&lossless" : ""}`;
+export async function getPicture(frame, { shrink, lossless = false, urgent = false }) {
+  const query = `shrink=${shrink}${lossless ? "&lossless" : ""}${urgent ? "&urgent" : ""}`;
   const response = await request(`frames/${frame}/picture?${query}`);
   const bitmap = await createImageBitmap(await response.blob());
   return { bitmap, shrink, lossless, time: JSON.parse(response.headers.get("Frame-Time")) };

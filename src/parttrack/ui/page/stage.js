@@ -33,7 +33,13 @@ export function drawStage() {
   // A box for a lost object would be a guess, so it is only named.
   lost.slice(-MOST_LISTED_LOST).forEach((id, place) => {
     const top = Math.max(whole[1], 0) + 8 + place * (TAG_HEIGHT + 4);
-    drawTag(context, `${shortName(id)} · lost`, Math.max(whole[0], 0) + 8, top, themeColour("lost"));
+    drawTag(
+      context,
+      `${shortName(id)} · lost`,
+      Math.max(whole[0], 0) + 8,
+      top,
+      themeColour("lost"),
+    );
   });
 }
 

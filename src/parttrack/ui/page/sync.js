@@ -53,7 +53,8 @@ export async function place(id, frame, box) {
 export async function keepInStep() {
   for (;;) {
     const working = state.status?.tracking.busy || isWorking(state.status?.job);
-    if (working || Date.now() - polledAt >= IDLE_POLL_MILLISECONDS) await inTurn(() => poll({ ours: false }));
+    if (working || Date.now() - polledAt >= IDLE_POLL_MILLISECONDS)
+      await inTurn(() => poll({ ours: false }));
     await sleep(BUSY_POLL_MILLISECONDS);
   }
 }
@@ -75,7 +76,10 @@ async function poll({ ours }) {
   notify("server", null);
   notify("file", status.fileFault);
   notify("tracking", error && `Tracking stopped. ${error}`);
-  notify("damage", garbled === null ? null : `The video is damaged near frame ${garbled}. Check the boxes there.`);
+  notify(
+    "damage",
+    garbled === null ? null : `The video is damaged near frame ${garbled}. Check the boxes there.`,
+  );
   if (timeline.anew || state.shown?.pending) await refreshRows({ outdated: timeline.anew });
   changed();
 }

@@ -1,6 +1,16 @@
 // The ruler, and a lane for each object with its confidence, states and keyframes.
 
-import { blank, byId, clamp, drag, element, keepChildren, setText, themeColour, wheelZoom } from "./dom.js";
+import {
+  blank,
+  byId,
+  clamp,
+  drag,
+  element,
+  keepChildren,
+  setText,
+  themeColour,
+  wheelZoom,
+} from "./dom.js";
 import { confidenceOf, verdictOf } from "./marks.js";
 import { seek } from "./player.js";
 import { changed, colourOf, nameOf, select, source, state } from "./state.js";
@@ -12,7 +22,9 @@ const TICK_SPACING = 70;
 const FEWEST_FRAMES = 20;
 /** Where frames share a column, the gravest shows, so that one lost frame is never hidden. */
 const GRAVITY = [null, "tracking", "absent", "unsure", "occluded", "lost"];
-const GRAVITY_OF_MARK = Uint8Array.from({ length: 256 }, (_, mark) => GRAVITY.indexOf(verdictOf(mark) ?? null));
+const GRAVITY_OF_MARK = Uint8Array.from({ length: 256 }, (_, mark) =>
+  GRAVITY.indexOf(verdictOf(mark) ?? null),
+);
 
 const [ruler, lanes, playhead] = ["ruler", "lanes", "playhead"].map(byId);
 /** The frames in view. */
@@ -44,7 +56,15 @@ export function drawTimeline() {
     setText(lane.firstChild, nameOf(lane.dataset.id));
   }
   const { version } = state.status.tracking.timeline;
-  const looks = String([version, first, span, length(), lanes.scrollTop, lanes.clientHeight, devicePixelRatio]);
+  const looks = String([
+    version,
+    first,
+    span,
+    length(),
+    lanes.scrollTop,
+    lanes.clientHeight,
+    devicePixelRatio,
+  ]);
   if (looks === drawnFor) return;
   drawnFor = looks;
   drawRuler();
@@ -72,7 +92,8 @@ function drawRuler() {
   for (let frame = Math.ceil(first / step) * step; frame < first + span; frame += step) {
     const x = Math.round(xOf(frame, along));
     context.fillRect(x, height - 9, 1, 8);
-    if (x + 5 + context.measureText(frame).width < width) context.fillText(frame, x + 5, height - 4);
+    if (x + 5 + context.measureText(frame).width < width)
+      context.fillText(frame, x + 5, height - 4);
   }
 }
 
@@ -89,7 +110,9 @@ function drawLane(canvas, id) {
   // Whole pixels of the screen, or seams would show between the columns.
   context.save();
   context.resetTransform();
-  const [left, columns, up, high] = [INSET, along, top, tall].map((n) => Math.round(n * devicePixelRatio));
+  const [left, columns, up, high] = [INSET, along, top, tall].map((n) =>
+    Math.round(n * devicePixelRatio),
+  );
   for (let column = 0; column < columns; column++) {
     const start = Math.floor(first + (column * span) / columns);
     const stop = Math.max(Math.floor(first + ((column + 1) * span) / columns), start + 1);
@@ -109,9 +132,13 @@ function drawLane(canvas, id) {
   context.restore();
 
   context.fillStyle = themeColour("text");
-  for (const { frame } of keyframes.filter((key) => key.frame + 1 > first && key.frame < first + span)) {
+  for (const { frame } of keyframes.filter(
+    (key) => key.frame + 1 > first && key.frame < first + span,
+  )) {
     const [x, y] = [xOf(frame, along), height / 2];
-    const diamond = new Path2D(`M${x - DIAMOND} ${y}L${x} ${y - DIAMOND}L${x + DIAMOND} ${y}L${x} ${y + DIAMOND}z`);
+    const diamond = new Path2D(
+      `M${x - DIAMOND} ${y}L${x} ${y - DIAMOND}L${x + DIAMOND} ${y}L${x} ${y + DIAMOND}z`,
+    );
     context.lineWidth = 2;
     context.stroke(diamond);
     context.fill(diamond);

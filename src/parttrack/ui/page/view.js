@@ -77,6 +77,7 @@ export function zoomToBox([x, y, w, h]) {
 export function keepInSight(box) {
   const { width, height } = geometry();
   const [x, y, w, h] = projection()(box);
-  const away = Math.abs(x + w / 2 - width / 2) > width / 2 || Math.abs(y + h / 2 - height / 2) > height / 2;
+  const away =
+    Math.abs(x + w / 2 - width / 2) > width / 2 || Math.abs(y + h / 2 - height / 2) > height / 2;
   if (zoom > 1 && away) lookAt(box[0] + box[2] / 2, box[1] + box[3] / 2);
 }
