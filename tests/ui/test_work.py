@@ -3,6 +3,7 @@
 import io
 import zipfile
 from base64 import b64decode
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -73,6 +74,17 @@ def test_the_backward_pass_does_not_wait_for_the_end_of_the_video(folder):
     editable = EditableTrack(open_source(folder))
     editable.set_keyframes([Keyframe(3, 1, square(150, 70))], backward=True)
     assert [step.frame.index for step in editable.compute()][:7] == [3, 3, 2, 1, 0, 4, 5]
+
+
+def test_a_correction_is_tracked_before_unfinished_objects_start_over(folder):
+    keys = [Keyframe(0, 1, square(10, 20)), Keyframe(0, 2, square(150, 70))]
+    editable = EditableTrack(open_source(folder))
+    editable.set_keyframes(keys)
+    assert len(list(islice(editable.compute(), 15))) == 15
+    keys.append(Keyframe(12, 1, square(34, 20)))
+    editable.set_keyframes(keys)
+    assert [step.frame.index for step in editable.compute()][:4] == [12, 13, 14, 0]
+    assert list(editable.rows()) == list(track(folder, keys))
 
 
 @pytest.mark.parametrize("tracker", TRACKER_NAMES)

@@ -116,16 +116,13 @@ class EditableTrack:
         with self._lock:
             turn = self._turn = self._turn + 1
             self._drop_dependents([])
-            pending = self.pending()
+        yield from self._catch_up(turn)
+        pending = self.pending()
         forward = self._sweep([s for s in pending if not s.backward], turn)
         with closing(forward):
             if backward := [stretch for stretch in pending if stretch.backward]:
                 # The backward pass avoids forward boxes, but need not wait for later ones.
-                start = max(stretch.keyframe.frame for stretch in backward)
-                for step in forward:
-                    yield step
-                    if step.frame.index >= start:
-                        break
+                yield from _through(max(s.keyframe.frame for s in backward), forward)
                 yield from self._sweep(backward, turn)
             yield from forward
 
@@ -147,6 +144,15 @@ class EditableTrack:
         """Whether `frame` still lacks a row."""
         with self._lock:
             return any(place >= len(self._stretches[s]) for s, place in self._lookup.on(frame))
+
+    def _catch_up(self, turn: int) -> Generator[Step, None, None]:
+        """Show new stretches as far as the unfinished ones have come, before those start over."""
+        with self._lock:
+            waiting = {s: self._stretches[s] for s in self.pending() if not s.backward}
+            reached = min((rows[-1].frame for rows in waiting.values() if rows), default=-1)
+        new = [s for s, rows in waiting.items() if not rows and s.keyframe.frame <= reached]
+        with closing(self._sweep(new, turn)) as steps:
+            yield from _through(reached, steps)
 
     def _sweep(self, stretches: list[Stretch], turn: int) -> Generator[Step, None, None]:
         """Track and store `stretches`, which all run the same way, for as long as `turn` lasts."""
@@ -187,6 +193,14 @@ class EditableTrack:
                 if heeds and _searches(stretch, self._stretches[stretch], low, high):
                     self._stretches[stretch] = []
                     changed.append(_span(stretch))
+
+
+def _through(last: int, steps: Iterator[Step]) -> Iterator[Step]:
+    """`steps` until frame `last` is done, leaving the rest to be asked for."""
+    for step in steps:
+        yield step
+        if step.frame.index >= last:
+            return
 
 
 def _origin(stretch: Stretch) -> tuple[int, int, Box | None, bool]:
