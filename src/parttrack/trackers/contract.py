@@ -65,7 +65,7 @@ class Tracker(Options, ABC):
         first = Frame(frame)
         target = checked_box(box, first.width, first.height)
         first.settle_levels(target)
-        # A copy holds the options, so that tracker and follower form no cycle and are freed at once.
+        # A copy holds the options, so tracker and follower form no cycle and are freed at once.
         follower = replace(self)._follow(first, target)
         run = self._run
         run.follower, run.size = follower, (first.width, first.height)
@@ -82,7 +82,8 @@ class Tracker(Options, ABC):
         """
         follower, checked = self._resume(frame)
         guess = None if hint is None else checked_box(hint, checked.width, checked.height)
-        follower.update(checked, guess, [as_box(box) for box in avoid])
+        others = [box if isinstance(box, Box) else as_box(box) for box in avoid]
+        follower.update(checked, guess, others)
         return follower.result
 
     def correct(self, frame: Picture, box: BoxLike) -> Result:

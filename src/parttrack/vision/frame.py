@@ -57,13 +57,11 @@ class Frame:
         """Choose the levels for a video from this, its first frame, and the target in it."""
         if self.dtype == np.uint8:
             return
-        shape = (_SURVEY_SIDE, _SURVEY_SIDE)
-        scene = self._read(self.bounds, (3, *shape), 2)
-        inside = self._sample(target, (3, *shape), 2)
+        shape = (self._channels, _SURVEY_SIDE, _SURVEY_SIDE)
+        scene, inside = self._read(self.bounds, shape, 2), _finite(self._read(target, shape, 2))
         # Percentiles ignore a sensor's hot pixels; the target counts in full however small it is.
-        scene_low, scene_high = np.percentile(
-            np.append(scene[np.isfinite(scene)], inside.mean()), (0.1, 99.9)
-        )
+        known = np.append(scene[np.isfinite(scene)], inside.flat[0])
+        scene_low, scene_high = np.percentile(known, (0.1, 99.9))
         low, high = float(min(scene_low, inside.min())), float(max(scene_high, inside.max()))
         for white in (1.0, 255.0, 65535.0):
             if low >= 0 and high <= white * 1.001 and not 0 < high - low < white / 2:
@@ -83,13 +81,18 @@ class Frame:
         window = self._read(region, shape, taps)
         if self._buffer.itemsize == 1:
             return window
-        if not np.isfinite(window).all():
-            raise ValueError(
-                "The frame has NaN or infinite pixels; replace them, as numpy.nan_to_num does."
-            )
-        # Headroom for a scene that brightens, but none for values whose squares overflow.
         gain, offset = self.levels
-        return np.clip(window * np.float64(gain) + offset, -2048, 2048).astype(np.float32)
+        scaled = _finite(window) * np.float64(gain) + offset
+        # Headroom for a scene that brightens, but none for values whose squares overflow.
+        return np.clip(scaled, -2048, 2048).astype(np.float32)
+
+
+def _finite(window: Floats) -> Floats:
+    if not np.isfinite(window).all():
+        raise ValueError(
+            "The frame has NaN or infinite pixels; replace them, as numpy.nan_to_num does."
+        )
+    return window
 
 
 def _as_pixels(image: Any) -> NDArray[Any]:

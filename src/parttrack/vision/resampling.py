@@ -19,6 +19,8 @@ Layout = tuple[int, int, int, int, int, int]
 """Height, width, the position of pixel (0, 0), and the strides of rows, columns and channels."""
 
 _GOLDEN_RATIO = 0.6180339887
+# With weights this coarse, sums of 8-bit pixels are exact, so their order cannot change a result.
+_WEIGHT_STEPS = 8192
 
 
 @kernel
@@ -34,11 +36,11 @@ def _taps(
     weights = np.empty((count, taps), np.float32)
     for output in range(count):
         low = start + (output + 0.5) * step - width / 2
+        total = given = 0.0
         for tap in range(taps):
             if exact:
                 source = math.floor(low) + tap
-                covered = min(source + 1.0, low + width) - max(float(source), low)
-                weights[output, tap] = max(covered, 0.0) / width
+                total += max(min(source + 1.0, low + width) - max(float(source), low), 0.0) / width
             else:
                 # Neighbouring pairs cancel the finest detail; uneven spacing avoids beats.
                 pair = tap // 2
@@ -46,7 +48,9 @@ def _taps(
                 between = low + place * (width - 1.0)
                 source = math.floor(between) + tap % 2
                 share = between - math.floor(between)
-                weights[output, tap] = (share if tap % 2 else 1.0 - share) / (taps // 2)
+                total += (share if tap % 2 else 1.0 - share) / (taps // 2)
+            rounded = math.floor(total * _WEIGHT_STEPS + 0.5) / _WEIGHT_STEPS
+            weights[output, tap], given = rounded - given, rounded
             positions[output, tap] = min(max(source, 0), limit - 1)
     return positions, weights
 
@@ -69,9 +73,12 @@ def resample(
 
     first = source_x[0, 0]
     span = source_x[columns - 1, taps_x - 1] - first + 1
-    packed = column_stride == channels and (channels == 1 or channel_stride == 1)
+    # Where pixels lie side by side, blending whole runs of them beats picking out the needed ones.
+    packed = channels <= column_stride <= 4 and (channels == 1 or abs(channel_stride) == 1)
     dense = packed and span <= 3 * columns * taps_x
-    count = span if dense else columns * taps_x
+    count, pitch = (span, column_stride) if dense else (columns * taps_x, channels)
+    backward = 2 if dense and channels == 3 and channel_stride < 0 else 0
+    values = (count - 1) * pitch + channels
     offsets = np.empty(columns * taps_x, np.int64)
     slots = np.empty((columns, taps_x), np.uint32)
     for x in range(columns):
@@ -79,11 +86,11 @@ def resample(
             offsets[x * taps_x + tap] = source_x[x, tap] * column_stride
             slots[x, tap] = source_x[x, tap] - first if dense else x * taps_x + tap
 
-    blended = np.empty(count * channels, np.float32)
+    blended = np.empty(values, np.float32)
     stack = np.zeros((planes, 4, count), np.float32)
     for top in range(0, rows, 4):
         for line in range(min(4, rows - top)):
-            for i in range(count * channels):
+            for i in range(values):
                 blended[index(i)] = 0.0
             for tap in range(taps_y):
                 weight = weight_y[top + line, tap]
@@ -91,28 +98,34 @@ def resample(
                     continue
                 row = origin + source_y[top + line, tap] * row_stride
                 if dense:
-                    begin = index(row + first * column_stride)
-                    for i in range(count * channels):
+                    begin = index(row + first * column_stride - backward)
+                    for i in range(values):
                         blended[index(i)] += weight * np.float32(pixels[begin + index(i)])
                 else:
                     for i in range(count):
                         for c in range(channels):
                             value = pixels[index(row + offsets[index(i)] + c * channel_stride)]
                             blended[index(i * channels + c)] += weight * np.float32(value)
-            if channels == 1:
-                for plane in range(planes):
+            if channels == 3 and planes == 1:
+                grey = stack[0, line]
+                if pitch == 3:  # a constant step vectorises
                     for i in range(count):
-                        stack[plane, line, index(i)] = blended[index(i)]
-            elif planes == 1:
+                        total = blended[index(3 * i)] + blended[index(3 * i + 1)]
+                        grey[index(i)] = (total + blended[index(3 * i + 2)]) * np.float32(1 / 3)
+                else:
+                    for i in range(count):
+                        total = blended[index(4 * i)] + blended[index(4 * i + 1)]
+                        grey[index(i)] = (total + blended[index(4 * i + 2)]) * np.float32(1 / 3)
+            elif channels == pitch == 3:
                 for i in range(count):
-                    total = blended[index(3 * i)] + blended[index(3 * i + 2)]
-                    total += blended[index(3 * i + 1)]
-                    stack[0, line, index(i)] = total * np.float32(1 / 3)
-            else:
-                for i in range(count):
-                    stack[0, line, index(i)] = blended[index(3 * i)]
+                    stack[index(backward), line, index(i)] = blended[index(3 * i)]
                     stack[1, line, index(i)] = blended[index(3 * i + 1)]
-                    stack[2, line, index(i)] = blended[index(3 * i + 2)]
+                    stack[index(2 - backward), line, index(i)] = blended[index(3 * i + 2)]
+            else:
+                for plane in range(planes):
+                    channel = abs(plane - backward) % channels
+                    for i in range(count):
+                        stack[index(plane), line, index(i)] = blended[index(pitch * i + channel)]
 
         # Four lines at a time share the loads of each tap's position and weight.
         y0, y1 = index(top), index(min(top + 1, rows - 1))

@@ -1,0 +1,276 @@
+"""A multi-channel correlation filter with a spatial penalty, learned online.
+
+The objective is that of Danelljan, Häger, Khan and Felsberg, "Learning Spatially Regularized
+Correlation Filters for Visual Tracking". It keeps running second moments for each frequency
+instead of samples, so memory and time do not grow with the video.
+
+A spectrum is float32 of shape (channels, 2, frequencies): real and imaginary parts lie apart, so
+that every loop runs along the frequencies and vectorises. Positions are (x, y) in cells.
+"""
+
+import numpy as np
+import scipy.fft
+from numpy import float32 as real
+from numpy import uint64 as index
+from numpy.typing import NDArray
+
+from parttrack.compiled import kernel
+
+Floats = NDArray[real]
+UPSAMPLING = 2
+
+
+class CorrelationFilter:
+    """Learns to answer a square feature map with a Gaussian peak on the target."""
+
+    def __init__(
+        self,
+        channels: int,
+        side: int,
+        *,
+        target: tuple[float, float],
+        peak_width: float,
+        centre_penalty: float,
+        edge_penalty: float,
+    ) -> None:
+        """`target` is its width and height in cells; the penalty grows from its centre outward."""
+        self._side = side
+        frequencies = side * (side // 2 + 1)
+        rows, columns = np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)
+        label = np.exp(-2 * (np.pi * peak_width) ** 2 * (rows**2 + columns**2))
+        label[side // 2] = label[:, -1] = 0  # a fractional shift of these has no meaning
+        self._label = (2 * np.pi * peak_width**2 * label).astype(real).ravel()
+        # A penalty of the form 1 - cos is a five-point stencil over the frequencies.
+        slope_x, slope_y = (
+            (edge_penalty - centre_penalty) / (1 - np.cos(np.pi * extent / side))
+            for extent in target
+        )
+        self._stencil = np.array(
+            [centre_penalty + slope_x + slope_y, -slope_x / 2, -slope_y / 2], real
+        )
+        self._moments = np.zeros((channels * (channels + 1) // 2, 2, frequencies), real)
+        self._mean = np.zeros((channels, 2, frequencies), real)
+        self._filter = np.zeros((channels, 2, frequencies), real)
+
+    def transform(self, features: Floats) -> Floats:
+        """The spectrum of features of shape (channels, side, side)."""
+        return _split(scipy.fft.rfft2(features).reshape(len(features), -1))
+
+    def respond(self, spectrum: Floats) -> Floats:
+        """The score of every position, on a grid `UPSAMPLING` times as fine as the cells."""
+        padded = _padded_product(spectrum, self._filter, self._side)
+        response: Floats = scipy.fft.irfft2(padded, overwrite_x=True)
+        return response
+
+    def observe(self, spectrum: Floats, position: tuple[float, float], rate: float) -> None:
+        """Blend in a sample whose target is at `position`; a `rate` of 1 forgets all others."""
+        centred = _shifted(spectrum, self._side, float(position[0]), float(position[1]))
+        _accumulate(centred, real(rate), self._mean, self._moments)
+
+    def solve(self, steps: int) -> None:
+        """Move the filter toward the best one for the samples seen, by conjugate gradients."""
+        _solve(
+            self._moments, self._mean, self._label, self._stencil, self._side, steps, self._filter
+        )
+
+    def weights(self, rows: int, columns: int) -> Floats:
+        """The middle of the filter in space: (channels, rows, columns), both odd."""
+        parts = self._filter.reshape(len(self._filter), 2, self._side, -1)
+        spectrum = parts[:, 0] + 1j * parts[:, 1]
+        down, across = np.arange(rows) - rows // 2, np.arange(columns) - columns // 2
+        lines = scipy.fft.ifft(spectrum, axis=1, overwrite_x=True)[:, down]
+        return np.ascontiguousarray(scipy.fft.irfft(lines)[:, :, across], real)
+
+
+@kernel
+def _split(spectrum: NDArray[np.complex64]) -> Floats:
+    channels, count = spectrum.shape
+    parts = np.empty((channels, 2, count), real)
+    for c in range(channels):
+        for i in range(count):
+            parts[c, 0, index(i)] = spectrum[c, index(i)].real
+            parts[c, 1, index(i)] = spectrum[c, index(i)].imag
+    return parts
+
+
+@kernel
+def _padded_product(sample: Floats, weights: Floats, side: int) -> NDArray[np.complex64]:
+    """The response's spectrum, with zeros for the frequencies that upsampling adds."""
+    channels, _, count = sample.shape
+    total = np.zeros((2, count), real)
+    for c in range(channels):
+        for j in range(count):
+            i = index(j)
+            total[0, i] += sample[c, 0, i] * weights[c, 0, i] + sample[c, 1, i] * weights[c, 1, i]
+            total[1, i] += sample[c, 1, i] * weights[c, 0, i] - sample[c, 0, i] * weights[c, 1, i]
+    half, fine = side // 2, side * UPSAMPLING
+    padded = np.zeros((fine, fine // 2 + 1), np.complex64)
+    for row in range(side):
+        if row != half:
+            for column in range(half):
+                at = row * (half + 1) + column
+                value = complex(total[0, at], total[1, at]) * UPSAMPLING**2
+                padded[row if row < half else row + fine - side, column] = value
+    return padded
+
+
+@kernel
+def _shifted(sample: Floats, side: int, x: float, y: float) -> Floats:
+    """The spectrum of the sample moved so that (x, y) lies at the origin."""
+    channels, _, count = sample.shape
+    columns = side // 2 + 1
+    phase = np.empty((2, count), real)
+    step = complex(np.cos(2 * np.pi * x / side), np.sin(2 * np.pi * x / side))
+    for row in range(side):
+        angle = 2 * np.pi * y * (row if row < side // 2 else row - side) / side
+        turn = complex(np.cos(angle), np.sin(angle))
+        for column in range(columns):
+            kept = row != side // 2 and column != side // 2
+            phase[0, row * columns + column] = turn.real * kept
+            phase[1, row * columns + column] = turn.imag * kept
+            turn *= step
+    moved = np.empty((channels, 2, count), real)
+    for c in range(channels):
+        for j in range(count):
+            i = index(j)
+            moved[c, 0, i] = sample[c, 0, i] * phase[0, i] - sample[c, 1, i] * phase[1, i]
+            moved[c, 1, i] = sample[c, 0, i] * phase[1, i] + sample[c, 1, i] * phase[0, i]
+    return moved
+
+
+@kernel
+def _accumulate(sample: Floats, rate: real, mean: Floats, moments: Floats) -> None:
+    """Running means of z and of the lower triangle of z zᴴ, row by row."""
+    channels, _, count = sample.shape
+    pair = 0
+    for a in range(channels):
+        for j in range(count):
+            i = index(j)
+            mean[a, 0, i] += rate * (sample[a, 0, i] - mean[a, 0, i])
+            mean[a, 1, i] += rate * (sample[a, 1, i] - mean[a, 1, i])
+        for b in range(a + 1):
+            for j in range(count):
+                i, p = index(j), index(pair)
+                re = sample[a, 0, i] * sample[b, 0, i] + sample[a, 1, i] * sample[b, 1, i]
+                im = sample[a, 1, i] * sample[b, 0, i] - sample[a, 0, i] * sample[b, 1, i]
+                moments[p, 0, i] += rate * (re - moments[p, 0, i])
+                moments[p, 1, i] += rate * (im - moments[p, 1, i])
+            pair += 1
+
+
+@kernel
+def _penalise(source: Floats, stencil: Floats, side: int, out: Floats) -> None:
+    """Multiply by the penalty in space. The missing half of a real signal's spectrum mirrors it."""
+    channels, _, count = source.shape
+    columns = side // 2 + 1
+    middle, across, down = stencil[0], stencil[1], stencil[2]
+    for c in range(channels):
+        for part in range(2):
+            line, result = source[c, part], out[c, part]
+            sign = real(1 - 2 * part)
+            for i in range(count - 2):
+                beside = line[index(i)] + line[index(i + 2)]
+                result[index(i + 1)] = middle * line[index(i + 1)] + across * beside
+            for row in range(side):
+                first, mirror = row * columns, (side - row if row else 0) * columns
+                beside = line[index(first + 1)] + sign * line[index(mirror + 1)]
+                result[index(first)] = middle * line[index(first)] + across * beside
+                last, mirror = first + columns - 1, mirror + columns - 1
+                beside = line[index(last - 1)] + sign * line[index(mirror - 1)]
+                result[index(last)] = middle * line[index(last)] + across * beside
+            inner = count - columns
+            for i in range(inner):
+                result[index(i)] += down * line[index(i + columns)]
+            for i in range(inner):
+                result[index(i + columns)] += down * line[index(i)]
+            for i in range(columns):
+                result[index(i)] += down * line[index(i + inner)]
+                result[index(i + inner)] += down * line[index(i)]
+
+
+@kernel
+def _apply(moments: Floats, stencil: Floats, side: int, vector: Floats, out: Floats) -> None:
+    """The left side of the normal equations: (moments + penalty²) · vector."""
+    channels, _, count = vector.shape
+    once = np.empty(vector.shape, real)
+    _penalise(vector, stencil, side, once)
+    _penalise(once, stencil, side, out)
+    for a in range(channels):
+        for b in range(channels):
+            pair = index(max(a, b) * (max(a, b) + 1) // 2 + min(a, b))
+            sign = real(1) if b <= a else real(-1)
+            for j in range(count):
+                i = index(j)
+                re, im = moments[pair, 0, i], sign * moments[pair, 1, i]
+                out[a, 0, i] += re * vector[b, 0, i] - im * vector[b, 1, i]
+                out[a, 1, i] += re * vector[b, 1, i] + im * vector[b, 0, i]
+
+
+@kernel
+def _inner(first: Floats, second: Floats, counted: Floats) -> float:
+    """The inner product over the whole spectrum, of which half is stored."""
+    total = real(0)
+    for c in range(first.shape[0]):
+        for j in range(first.shape[2]):
+            i = index(j)
+            total += counted[i] * (
+                first[c, 0, i] * second[c, 0, i] + first[c, 1, i] * second[c, 1, i]
+            )
+    return float(total)
+
+
+@kernel
+def _solve(
+    moments: Floats,
+    mean: Floats,
+    label: Floats,
+    stencil: Floats,
+    side: int,
+    steps: int,
+    weights: Floats,
+) -> None:
+    channels, _, count = weights.shape
+    counted = np.empty(count, real)
+    for i in range(count):
+        counted[i] = 2 if 0 < i % (side // 2 + 1) < side // 2 else 1
+    # The preconditioner is the system's diagonal, evened out across the channels.
+    floor = stencil[0] ** 2 + real(2) * (stencil[1] ** 2 + stencil[2] ** 2)
+    shared = np.zeros(count, real)
+    for c in range(channels):
+        for i in range(count):
+            shared[index(i)] += moments[index(c * (c + 3) // 2), 0, index(i)] / real(channels)
+    scale = np.empty((channels, count), real)
+    for c in range(channels):
+        for i in range(count):
+            own = moments[index(c * (c + 3) // 2), 0, index(i)]
+            scale[c, index(i)] = real(1) / (real(0.7) * own + real(0.3) * shared[index(i)] + floor)
+
+    residual, scaled = np.empty(weights.shape, real), np.empty(weights.shape, real)
+    direction, image = np.zeros(weights.shape, real), np.empty(weights.shape, real)
+    _apply(moments, stencil, side, weights, image)
+    for c in range(channels):
+        for part in range(2):
+            for j in range(count):
+                i = index(j)
+                residual[c, part, i] = mean[c, part, i] * label[i] - image[c, part, i]
+                scaled[c, part, i] = residual[c, part, i] * scale[c, i]
+    previous = 1.0
+    for _ in range(steps):
+        progress = _inner(residual, scaled, counted)
+        if progress < 1e-20:
+            return
+        carry, previous = real(progress / previous), progress
+        for c in range(channels):
+            for part in range(2):
+                for j in range(count):
+                    i = index(j)
+                    direction[c, part, i] = scaled[c, part, i] + carry * direction[c, part, i]
+        _apply(moments, stencil, side, direction, image)
+        length = real(progress / _inner(direction, image, counted))
+        for c in range(channels):
+            for part in range(2):
+                for j in range(count):
+                    i = index(j)
+                    weights[c, part, i] += length * direction[c, part, i]
+                    residual[c, part, i] -= length * image[c, part, i]
+                    scaled[c, part, i] = residual[c, part, i] * scale[c, i]

@@ -1,0 +1,18 @@
+"""The default tracker: both papers' ideas on a correlation filter."""
+
+from dataclasses import dataclass
+
+from parttrack.geometry import Box
+from parttrack.trackers.contract import Follower, Tracker
+from parttrack.trackers.fusion.follower import FusionFollower
+from parttrack.trackers.fusion.options import FusionOptions
+from parttrack.vision.frame import Frame
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FusionTracker(FusionOptions, Tracker):
+    """Follows position, width, height and turn, says when the object is hidden or lost, and finds
+    it again. The defaults suit all footage; each option turns one piece off."""
+
+    def _follow(self, frame: Frame, box: Box) -> Follower:
+        return FusionFollower(self, frame, box)

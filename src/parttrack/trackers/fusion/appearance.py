@@ -1,0 +1,121 @@
+"""Everything known of how the object looks, and how well a sighting agrees with it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy import float32 as real
+from numpy import uint64 as index
+
+from parttrack.compiled import kernel
+from parttrack.trackers.fusion.options import FusionOptions
+from parttrack.trackers.fusion.outline import Outline
+from parttrack.trackers.fusion.parts import Parts
+from parttrack.trackers.fusion.pose import Grid, Pose
+from parttrack.trackers.fusion.root import Root, Sighting
+from parttrack.trackers.fusion.shape import Fit, fit_shape
+from parttrack.trackers.fusion.verdict import Evidence, Expectation, Situation
+from parttrack.trackers.fusion.window import Window
+from parttrack.vision.frame import Frame
+from parttrack.vision.resampling import Floats
+
+_CORRECTION_SHARE = 0.5
+_DOUBTFUL_TRUST = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A sighting that has been examined."""
+
+    sighting: Sighting
+    pose: Pose
+    fit: Fit
+    evidence: Evidence
+    presence: float
+
+
+class Appearance:
+    def __init__(
+        self, options: FusionOptions, frame: Frame, pose: Pose, rng: np.random.Generator
+    ) -> None:
+        self._options, self._rng, self._grid = options, rng, Grid.fitting(pose.box)
+        window = Window(frame, pose, self._grid)
+        self.root = Root(window, colour=options.colour)
+        self._accept(window)
+
+    def teach(self, frame: Frame, pose: Pose) -> None:
+        """Learn a box that the user gave. The root keeps what it knew; the rest starts anew."""
+        window = Window(frame, pose, self._grid)
+        self.root.teach(window, _CORRECTION_SHARE)
+        self._accept(window)
+
+    def look(self, frame: Frame, pose: Pose) -> Sighting:
+        return self.root.look(Window(frame, pose, self._grid))
+
+    def examine(
+        self, sighting: Sighting, situation: Situation, *, by_parts: bool = False
+    ) -> Candidate:
+        """With `by_parts`, parts that are visible make up for the colours of those that are not."""
+        fit = fit_shape(sighting, self.root, self._options)
+        visible = 0.0
+        if by_parts and self._options.parts:
+            self.parts.weigh(sighting, fit.gradients)
+            visible = sum(self.parts.weights) / len(self.parts.weights)
+        evidence = self._evidence(sighting, fit, visible)
+        return Candidate(
+            sighting, sighting.pose, fit, evidence, self.expectation.presence(evidence, situation)
+        )
+
+    def learn(self, found: Candidate, *, doubtful: bool) -> Pose:
+        """Learn as much as the frame deserves, and give the pose with its new shape."""
+        sighting, pose = found.sighting, found.pose
+        if self._options.parts and not found.evidence.visible:
+            self.parts.weigh(sighting, found.fit.gradients)
+        if doubtful:
+            self.root.learn(sighting, sighting.offset, _DOUBTFUL_TRUST)
+            return pose
+        pose, offset = found.fit.applied(pose), sighting.offset
+        if self._options.outline and not self.parts.occluded:
+            self.outline.update(sighting, found.evidence.likeness)
+            pose, offset = self.outline.resized(pose), self.outline.centred(sighting)
+        self.root.learn(sighting, offset, 1.0)
+        if self._options.parts:
+            self.parts.learn()
+        self.expectation.learn(found.evidence)
+        return pose
+
+    def _accept(self, window: Window) -> None:
+        given = replace(self.root.look(window), offset=0j)
+        fit = fit_shape(given, self.root, self._options)
+        self._given_gradients = fit.gradients
+        self.parts = Parts(given, fit.gradients, self._rng)
+        self.outline = Outline(given)
+        evidence = self._evidence(given, fit, 1.0)
+        self.expectation = Expectation(evidence)
+        self.is_textured = evidence.likeness > 0.5  # a flat view is not even like itself
+
+    def _evidence(self, sighting: Sighting, fit: Fit, visible: float) -> Evidence:
+        window = sighting.window
+        colour = self.root.histograms.resemblance(window.bins, window.colour_box(sighting.offset))
+        likeness = _likeness(fit.gradients, self._given_gradients)
+        return Evidence(sighting.peak, sighting.rival, fit.support, colour, visible, likeness)
+
+
+@kernel
+def _likeness(seen: Floats, known: Floats) -> float:
+    """The correlation of two maps of gradients within their rim, each channel less its mean."""
+    channels, rows, columns = seen.shape
+    count = real((rows - 2) * (columns - 2))
+    product, seen_energy, known_energy = real(0), real(1e-3), real(1e-3)
+    for c in range(channels):
+        a_sum = b_sum = real(0)
+        for y in range(1, rows - 1):
+            for x in range(1, columns - 1):
+                a, b = seen[index(c), index(y), index(x)], known[index(c), index(y), index(x)]
+                a_sum, b_sum = a_sum + a, b_sum + b
+                product += a * b
+                seen_energy += a * a
+                known_energy += b * b
+        product -= a_sum * b_sum / count
+        seen_energy -= a_sum * a_sum / count
+        known_energy -= b_sum * b_sum / count
+    return float(product / np.sqrt(max(seen_energy * known_energy, 1e-6)))

@@ -1,0 +1,161 @@
+"""One frame of `fusion`, step by step."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from parttrack.geometry import Box, is_taken
+from parttrack.trackers.fusion.appearance import Appearance, Candidate
+from parttrack.trackers.fusion.options import FusionOptions
+from parttrack.trackers.fusion.pose import Pose
+from parttrack.trackers.fusion.root import Sighting
+from parttrack.trackers.fusion.search import Search
+from parttrack.trackers.fusion.stillness import Stillness
+from parttrack.trackers.fusion.surroundings import Surroundings
+from parttrack.trackers.fusion.verdict import (
+    FOLLOW,
+    GRACE,
+    REGAIN_NEAR,
+    TRUST,
+    Situation,
+    confidence,
+)
+from parttrack.trackers.result import Part, Result, State
+from parttrack.vision.camera import Camera
+from parttrack.vision.frame import Frame
+
+_MOMENTUM, _VELOCITY_RATE, _COASTING = 0.6, 0.5, 0.9
+_WEAK_PEAK = 0.7  # of the usual one
+_ELSEWHERE = 0.3  # of the object's size
+# Shares of what was in the frame when the user gave the box.
+_LEAST_IN_FRAME, _AT_THE_EDGE = 0.45, 0.75
+_BRIEF_LOSS = 5  # frames
+
+
+class FusionFollower:
+    def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
+        rng = np.random.default_rng(options.seed)
+        self._options = options
+        self._appearance = Appearance(options, frame, Pose.of(box), rng)
+        self._search = Search(rng)
+        self._start_at(frame, box)
+
+    def correct(self, frame: Frame, box: Box) -> None:
+        self._appearance.teach(frame, Pose.of(box))
+        self._start_at(frame, box)
+
+    def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
+        if hint is None and self._stillness.holds(frame):
+            return
+        expected, sighting = self._look_nearby(frame, hint)
+        situation = Situation.ORDINARY if hint else self._situation(frame, sighting)
+        near = self._appearance.examine(sighting, situation, by_parts=not self._lost_for)
+        could_be_it = partial(self._could_be_it, frame, avoid, hinted=hint is not None)
+        if self._lost_for:
+            found = near.presence > REGAIN_NEAR and could_be_it(near.pose)
+        else:
+            needed = FOLLOW if self._doubts < GRACE else TRUST
+            found = near.presence > needed and self._in_frame(near.pose, frame) > _LEAST_IN_FRAME
+
+        if found:
+            self._follow(frame, near, smoothly=not self._lost_for and hint is None)
+        elif self._options.search and (
+            far := self._search.step(frame, self._appearance, self._pose, could_be_it, situation)
+        ):
+            self._follow(frame, far, smoothly=False)
+        else:
+            self._coast(frame, expected, near)
+        self._stillness.note(
+            frame, self.result.box if self.result.state is State.TRACKING else None
+        )
+
+    def _start_at(self, frame: Frame, box: Box) -> None:
+        self._camera, self._surroundings = Camera(frame), Surroundings(frame, box)
+        self._stillness = Stillness(frame, box)
+        self._search.finder.teach(frame, box)
+        self._search.reset()
+        self._pose, self._velocity = Pose.of(box), 0j
+        self._doubts = self._lost_for = 0
+        self._left_by_the_edge = False
+        self._given_in_frame = box.intersection(frame.bounds).area / box.area
+        sureness = float(self._appearance.is_textured)
+        self.result = Result(
+            box, State.TRACKING, sureness, self._appearance.parts.placed(self._pose)
+        )
+
+    def _look_nearby(self, frame: Frame, hint: Box | None) -> tuple[Pose, Sighting]:
+        """Where the object is expected, and the best sighting near there.
+
+        Flow is worked out only when the object is lost or the first look is weak.
+        """
+        last, look = self._pose, self._appearance.look
+        self._camera.advance(frame)
+        start = self._carried(last.centre) if self._lost_for else last.centre
+        expected = last.at(complex(*hint.centre) if hint else start + _MOMENTUM * self._velocity)
+        sighting = look(frame, expected)
+        if self._is_weak(sighting) and not self._lost_for and hint is None:
+            carried = self._carried(last.centre)
+            if abs(carried - expected.centre) > _ELSEWHERE * last.size:
+                sighting = max(sighting, look(frame, last.at(carried)), key=lambda seen: seen.score)
+        return expected, sighting
+
+    def _carried(self, point: complex) -> complex:
+        return self._camera.motion().moved(point) if self._options.camera else point
+
+    def _is_weak(self, sighting: Sighting) -> bool:
+        return sighting.peak < _WEAK_PEAK * self._appearance.expectation.peak
+
+    def _situation(self, frame: Frame, sighting: Sighting) -> Situation:
+        if self._options.camera and (self._lost_for or self._is_weak(sighting)):
+            self._surroundings.look_for_cut(frame, self._camera)
+        if self._left_by_the_edge and self._lost_for > _BRIEF_LOSS:
+            return Situation.WALKED_OUT
+        if self._surroundings.is_other_shot:
+            return Situation.OTHER_SHOT
+        return Situation.SHOT_RESUMED if self._surroundings.was_cut else Situation.ORDINARY
+
+    def _could_be_it(self, frame: Frame, avoid: Sequence[Box], pose: Pose, *, hinted: bool) -> bool:
+        """Whether the lost object may be found again at `pose`."""
+        if self._in_frame(pose, frame) <= _LEAST_IN_FRAME or is_taken(pose.box, avoid):
+            return False
+        return hinted or not self._surroundings.is_bystander(frame, pose.box)
+
+    def _in_frame(self, pose: Pose, frame: Frame) -> float:
+        box = pose.box
+        return box.intersection(frame.bounds).area / box.area / self._given_in_frame
+
+    def _follow(self, frame: Frame, found: Candidate, *, smoothly: bool) -> None:
+        step = found.pose.centre - self._pose.centre
+        self._velocity = (
+            self._velocity + _VELOCITY_RATE * (step - self._velocity) if smoothly else 0j
+        )
+        doubtful = found.presence < TRUST
+        self._doubts, self._lost_for = self._doubts + 1 if doubtful else 0, 0
+        self._pose = self._appearance.learn(found, doubtful=doubtful).trackable_in(frame.bounds)
+        self._search.reset()
+        if not doubtful:
+            self._surroundings.learn(frame, self._pose.box)
+            if self._options.search:
+                self._search.finder.learn(frame, self._pose.box)
+        hidden = doubtful or self._appearance.parts.occluded
+        shown = self._appearance.outline.fitted(self._pose)
+        self.result = Result(
+            shown.box,
+            State.OCCLUDED if hidden else State.TRACKING,
+            confidence(found.evidence, found.presence),
+            self._appearance.parts.placed(shown),
+        )
+
+    def _coast(self, frame: Frame, expected: Pose, near: Candidate) -> None:
+        """Lost: drift with the camera and the last velocity, and learn nothing."""
+        if not self._lost_for:
+            at_the_edge = self._in_frame(expected, frame) < _AT_THE_EDGE
+            self._left_by_the_edge = at_the_edge and not self._surroundings.was_cut
+        self._lost_for += 1
+        self._pose = expected.centred_in(frame.bounds)
+        self._velocity *= _COASTING
+        shown = self._appearance.outline.fitted(self._pose)
+        parts = tuple(Part(box, 0.0) for box, _ in self._appearance.parts.placed(shown))
+        sureness = confidence(near.evidence, min(near.presence, FOLLOW))
+        self.result = Result(shown.box, State.LOST, sureness, parts)

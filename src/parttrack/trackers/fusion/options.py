@@ -1,0 +1,25 @@
+"""The pieces of `fusion` that can be turned off."""
+
+from dataclasses import dataclass
+
+from parttrack.trackers.options import Options
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FusionOptions(Options):
+    colour: bool = True
+    """Add the likelihood of the object's colours to the filter's response."""
+    scale: bool = True
+    """Let the box grow and shrink."""
+    aspect: bool = True
+    """Let width and height change separately."""
+    rotation: bool = True
+    """Follow the object as it turns in the picture. The box stays upright."""
+    outline: bool = True
+    """Fit the box to the object's colours where they stand out clearly."""
+    parts: bool = True
+    """Weigh parts, to report occlusion and to keep from learning an occluder."""
+    camera: bool = True
+    """Measure the camera's motion and allow for it."""
+    search: bool = True
+    """Search the whole frame for a lost object, not only where it was last seen."""

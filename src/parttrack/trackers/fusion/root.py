@@ -1,0 +1,147 @@
+"""The model of the whole object: a correlation filter and the likelihood of its colours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import float32 as real
+from numpy import uint64 as index
+
+from parttrack.compiled import kernel
+from parttrack.learning.correlation_filter import UPSAMPLING, CorrelationFilter
+from parttrack.learning.histograms import Histograms
+from parttrack.trackers.fusion.features import CHANNELS, PROJECTION, describe
+from parttrack.trackers.fusion.pose import SIDE, TARGET_CELLS, Pose
+from parttrack.trackers.fusion.window import Window
+from parttrack.vision.colour import BIN_COUNT, box_means
+from parttrack.vision.resampling import Floats
+
+_PEAK_WIDTH = 0.85  # cells
+_CENTRE_PENALTY, _EDGE_PENALTY = 1.5, 6.0
+_COLOUR_SHARE = 0.3
+_NEARNESS_WIDTH = 2.0  # of the object's size
+_TEMPLATE_REACH = 1.2  # likewise
+
+# Neighbouring frames are much alike, so most learning skips some, once the model is not young.
+_YOUTH, _SAMPLE_EVERY, _SOLVE_EVERY = 5, 2, 4
+_FILTER_RATE, _COLOUR_RATE = 0.03, 0.08
+_FIRST_STEPS, _STEPS = 40, 3
+_MIDDLE = (SIDE - 1) / 2
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """The best place for the object in one window."""
+
+    window: Window
+    features: Floats
+    gradient_gain: float
+    spectrum: Floats
+    likelihood: Floats
+    offset: complex
+    score: float
+    """What the place was chosen by: filter, colour and nearness together."""
+    peak: float
+    """The filter's response: near 1 for an unchanged object."""
+    rival: float
+    """The filter's best response away from this place."""
+
+    @property
+    def pose(self) -> Pose:
+        return self.window.pose_at(self.offset)
+
+
+class Root:
+    gradient_template: Floats
+    """The filter over the object and a rim around it, as weights on the channels of HOG."""
+    colour_template: Floats
+    """The same for the colour channels."""
+
+    def __init__(self, first: Window, *, colour: bool) -> None:
+        self._grid = first.grid
+        self._colour_share = real(_COLOUR_SHARE if colour else 0)
+        self.histograms = Histograms(BIN_COUNT)
+        self._filter = CorrelationFilter(
+            CHANNELS,
+            SIDE,
+            target=first.grid,
+            peak_width=_PEAK_WIDTH,
+            centre_penalty=_CENTRE_PENALTY,
+            edge_penalty=_EDGE_PENALTY,
+        )
+        distance = (np.arange(SIDE * UPSAMPLING) / UPSAMPLING - _MIDDLE) / TARGET_CELLS
+        self._nearness = np.exp(-0.5 * (distance / _NEARNESS_WIDTH) ** 2).astype(real)
+        self._lessons = 0
+        self.teach(first, share=1.0)
+
+    def look(self, window: Window) -> Sighting:
+        likelihood = self.histograms.likelihood(window.bins)
+        features, gain = describe(window, likelihood)
+        spectrum = self._filter.transform(features)
+        response = self._filter.respond(spectrum)
+        # Colour pixels and the upsampled response share one grid.
+        colour = box_means(likelihood, round(self._grid.w), round(self._grid.h))
+        x, y, score, peak, rival = _best_place(response, colour, self._colour_share, self._nearness)
+        offset = complex(x / UPSAMPLING - _MIDDLE, y / UPSAMPLING - _MIDDLE)
+        return Sighting(window, features, gain, spectrum, likelihood, offset, score, peak, rival)
+
+    def learn(self, sighting: Sighting, offset: complex, trust: float) -> None:
+        """Learn a tracked frame, with the object at `offset` in the sighting's window."""
+        self._lessons += 1
+        young = self._lessons < _YOUTH
+        if young or self._lessons % _SAMPLE_EVERY == 0:
+            rate = 0.5 / (1 + self._lessons) if young else _FILTER_RATE
+            place = _MIDDLE + offset.real, _MIDDLE + offset.imag
+            self._filter.observe(sighting.spectrum, place, rate * trust)
+            window = sighting.window
+            self.histograms.learn(window.bins, window.colour_box(offset), _COLOUR_RATE * trust)
+        if young or self._lessons % _SOLVE_EVERY == 0:
+            self._solve(_STEPS)
+
+    def teach(self, window: Window, share: float) -> None:
+        """Learn a box that the user gave, in the middle of `window`, as `share` of all we know."""
+        self.histograms.learn(window.bins, window.colour_box(0j), share)
+        features, _ = describe(window, self.histograms.likelihood(window.bins))
+        self._filter.observe(self._filter.transform(features), (_MIDDLE, _MIDDLE), share)
+        self._solve(_FIRST_STEPS)
+
+    def _solve(self, steps: int) -> None:
+        self._filter.solve(steps)
+        columns, rows = (int(cells * _TEMPLATE_REACH / 2) * 2 + 1 for cells in self._grid)
+        weights = self._filter.weights(rows, columns)
+        self.gradient_template = np.einsum("kc,kyx->cyx", PROJECTION, weights[: len(PROJECTION)])
+        self.colour_template = weights[len(PROJECTION) :]
+
+
+@kernel
+def _best_place(
+    response: Floats, colour: Floats, share: real, nearness: Floats
+) -> tuple[float, float, float, float, float]:
+    """x and y of the best place, its score, and the filter's peak there and best rival elsewhere."""
+    side = len(response)
+    scores = np.empty((side, side), real)
+    for y in range(side):
+        for x in range(side):
+            at = index(y), index(x)
+            mixed = response[at] + share * (colour[at] - response[at])
+            scores[at] = mixed * nearness[at[0]] * nearness[at[1]]
+    row = column = side // 2 - 1
+    best = scores[row, column]
+    for y in range(1, side - 1):
+        for x in range(1, side - 1):
+            if scores[index(y), index(x)] > best:
+                best, row, column = scores[index(y), index(x)], y, x
+    rival, apart = real(0), side // 10
+    for y in range(side):
+        for x in range(side):
+            if response[index(y), index(x)] > rival and max(abs(y - row), abs(x - column)) > apart:
+                rival = response[index(y), index(x)]
+    dx = _vertex(scores[row, column - 1], best, scores[row, column + 1])
+    dy = _vertex(scores[row - 1, column], best, scores[row + 1, column])
+    return column + dx, row + dy, float(best), float(response[row, column]), float(rival)
+
+
+@kernel
+def _vertex(before: real, middle: real, after: real) -> float:
+    """Where the parabola through three values peaks, within half a step of the middle."""
+    shift = 0.5 * (after - before) / max(2 * middle - before - after, 1e-9)
+    return float(min(max(shift, -0.5), 0.5))

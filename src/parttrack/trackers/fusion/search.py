@@ -1,0 +1,62 @@
+"""Finding a lost object again: the ferns propose, and the root verifies."""
+
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+
+from parttrack.trackers.fusion.appearance import Appearance, Candidate
+from parttrack.trackers.fusion.finder import Finder
+from parttrack.trackers.fusion.pose import Pose
+from parttrack.trackers.fusion.verdict import REGAIN_FAR, SURE, Situation
+from parttrack.vision.frame import Frame
+
+_MOST_PROPOSALS, _LOOKS = 6, 2  # a frame
+_FRAMES_TO_CONVINCE = 3
+_WORTH_ANOTHER_LOOK = 0.2  # presence
+_MOST_GROWTH = 2.5
+_RIVAL_WEIGHT = 0.35
+_SHAPE_HASTE = 1.5
+
+
+class Search:
+    """Keeps the best place so far as a lead, and fits its shape a little better on each frame."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.finder = Finder(rng)
+        self.reset()
+
+    def reset(self) -> None:
+        self._lead: Pose | None = None
+        self._convincing_frames = 0
+
+    def step(
+        self,
+        frame: Frame,
+        appearance: Appearance,
+        last: Pose,
+        is_allowed: Callable[[Pose], bool],
+        situation: Situation,
+    ) -> Candidate | None:
+        """One frame's share of the search; the object, if that is enough to be sure of it."""
+        lead = self._lead
+        proposals = self.finder.propose(frame, last, appearance.root.histograms)
+        places = [lead] if lead else []
+        places += islice(
+            filter(is_allowed, islice(proposals, _MOST_PROPOSALS)), _LOOKS - len(places)
+        )
+        sightings = [appearance.look(frame, place) for place in places]
+        sightings = [sighting for sighting in sightings if is_allowed(sighting.pose)]
+        if not sightings:
+            self.reset()
+            return None
+        clearest = max(sightings, key=lambda seen: seen.score - _RIVAL_WEIGHT * seen.rival)
+        best = appearance.examine(clearest, situation)
+        pose = best.fit.applied(best.pose, _SHAPE_HASTE)
+        same = lead is not None and abs(pose.centre - lead.centre) < pose.size
+        run = self._convincing_frames + 1 if same else 1
+        self._convincing_frames = run if best.presence > REGAIN_FAR else 0
+        plausible = 1 / _MOST_GROWTH < pose.size / last.size < _MOST_GROWTH
+        self._lead = pose if plausible and best.presence > _WORTH_ANOTHER_LOOK else None
+        sure = best.presence > SURE or self._convincing_frames >= _FRAMES_TO_CONVINCE
+        return best if sure else None
