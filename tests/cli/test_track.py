@@ -67,7 +67,7 @@ def test_the_video_has_the_box_on_every_frame_also_going_backward(clip):
         (["CLIP", "--box", "1,2,3"], "four numbers"),
         (["CLIP", "--box", "1,2,0,nan"], "192x144"),
         (["CLIP", *BOX, "--start", "50"], "no frame 50"),
-        (["CLIP", *BOX, "--set", "flavour=red"], "no option 'colour'"),
+        (["CLIP", *BOX, "--set", "flavour=red"], "no option 'flavour'"),
         (["CLIP", *BOX, "--cores", "0"], "cores must be"),
         (["CLIP", *BOX, "--video", "CLIP"], "also an input"),
         (["CLIP", *BOX, "--video", "gone/v.mp4"], "folder does not exist"),

@@ -12,7 +12,7 @@ from parttrack.trackers.fusion.outline import Outline
 from parttrack.trackers.fusion.parts import Parts
 from parttrack.trackers.fusion.pose import Grid, Pose
 from parttrack.trackers.fusion.root import Root, Sighting
-from parttrack.trackers.fusion.shape import Fit, fit_shape
+from parttrack.trackers.fusion.shape import Fit, ShapeFitter
 from parttrack.trackers.fusion.verdict import Evidence, Expectation, Situation
 from parttrack.trackers.fusion.window import Window
 from parttrack.vision.frame import Frame
@@ -40,6 +40,7 @@ class Appearance:
         self._options, self._rng, self._grid = options, rng, Grid.fitting(pose.box)
         window = Window(frame, pose, self._grid)
         self.root = Root(window, colour=options.colour)
+        self._shape = ShapeFitter(options)
         self._accept(window)
 
     def teach(self, frame: Frame, pose: Pose) -> None:
@@ -55,7 +56,7 @@ class Appearance:
         self, sighting: Sighting, situation: Situation, *, by_parts: bool = False
     ) -> Candidate:
         """With `by_parts`, parts that are visible make up for the colours of those that are not."""
-        fit = fit_shape(sighting, self.root, self._options)
+        fit = self._shape.fit(sighting, self.root)
         visible = 0.0
         if by_parts and self._options.parts:
             self.parts.weigh(sighting, fit.gradients)
@@ -85,7 +86,7 @@ class Appearance:
 
     def _accept(self, window: Window) -> None:
         given = replace(self.root.look(window), offset=0j)
-        fit = fit_shape(given, self.root, self._options)
+        fit = self._shape.fit(given, self.root)
         self._given_gradients = fit.gradients
         self.parts = Parts(given, fit.gradients, self._rng)
         self.outline = Outline(given)
@@ -94,8 +95,7 @@ class Appearance:
         self.is_textured = evidence.likeness > 0.5  # a flat view is not even like itself
 
     def _evidence(self, sighting: Sighting, fit: Fit, visible: float) -> Evidence:
-        window = sighting.window
-        colour = self.root.histograms.resemblance(window.bins, window.colour_box(sighting.offset))
+        colour = self.root.resemblance(sighting.window, sighting.offset)
         likeness = _likeness(fit.gradients, self._given_gradients)
         return Evidence(sighting.peak, sighting.rival, fit.support, colour, visible, likeness)
 

@@ -22,7 +22,7 @@ from parttrack.vision.warps import Warps
 _PATCH = 12  # the object's side, in the ferns' pixels
 _TILE = 13  # a tile's greatest side, in objects
 _SIZES = (1.0, 0.8, 1.0, 1.25, 1.0, 0.62, 1.0, 1.6)
-_LEARN_EVERY, _LEARN_WIDELY_EVERY = 8, 32
+_LEARN_EVERY, _LEARN_WIDELY_EVERY = 12, 48
 _WARPS = Warps(degrees=12, scale=0.1, shift=0.7, noise=2)
 # Added to each factor of a place's score, since either the light or the view may have changed.
 _ANY_COLOUR, _ANY_PATTERN = 0.1, 0.05
@@ -54,7 +54,7 @@ class Finder:
         self._lessons += 1
         self._scans = 0
         if self._lessons % _LEARN_EVERY == 3:  # a frame on which the root has least to do
-            widely = self._lessons % _LEARN_WIDELY_EVERY == 11
+            widely = self._lessons % _LEARN_WIDELY_EVERY == 15
             self._train(frame, box, copies=12, reach=12 if widely else 4)
 
     def propose(self, frame: Frame, last: Pose, colours: Histograms) -> Iterator[Pose]:

@@ -1,14 +1,16 @@
 """One frame of `fusion`, step by step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.fusion.appearance import Appearance, Candidate
+from parttrack.trackers.fusion.finder import Finder
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.pose import Pose
+from parttrack.trackers.fusion.reserve import Reserve
 from parttrack.trackers.fusion.root import Sighting
 from parttrack.trackers.fusion.search import Search
 from parttrack.trackers.fusion.stillness import Stillness
@@ -30,7 +32,8 @@ _WEAK_PEAK = 0.7  # of the usual one
 _ELSEWHERE = 0.3  # of the object's size
 # Shares of what was in the frame when the user gave the box.
 _LEAST_IN_FRAME, _AT_THE_EDGE = 0.45, 0.75
-_BRIEF_LOSS = 5  # frames
+_BRIEF_LOSS, _LONG_LOSS = 5, 30  # frames
+_DEEPLY_HIDDEN = 3  # parts
 
 
 class FusionFollower:
@@ -38,7 +41,8 @@ class FusionFollower:
         rng = np.random.default_rng(options.seed)
         self._options = options
         self._appearance = Appearance(options, frame, Pose.of(box), rng)
-        self._search = Search(rng)
+        self._finder = Finder(rng)
+        self._search = Search(self._finder)
         self._start_at(frame, box)
 
     def correct(self, frame: Frame, box: Box) -> None:
@@ -52,31 +56,33 @@ class FusionFollower:
         situation = Situation.ORDINARY if hint else self._situation(frame, sighting)
         near = self._appearance.examine(sighting, situation, by_parts=not self._lost_for)
         could_be_it = partial(self._could_be_it, frame, avoid, hinted=hint is not None)
-        if self._lost_for:
-            found = near.presence > REGAIN_NEAR and could_be_it(near.pose)
-        else:
-            needed = FOLLOW if self._doubts < GRACE else TRUST
-            found = near.presence > needed and self._in_frame(near.pose, frame) > _LEAST_IN_FRAME
-
-        if found:
-            self._follow(frame, near, smoothly=not self._lost_for and hint is None)
-        elif self._options.search and (
-            far := self._search.step(frame, self._appearance, self._pose, could_be_it, situation)
+        if self._reserve.is_due and (
+            rescued := self._reserve.check(
+                frame, near.pose, could_be_it, situation, clear=self._clear
+            )
         ):
+            self._appearance = self._reserve.restore()
+            self._follow(frame, rescued, smoothly=False)
+        elif self._is_believed(frame, near, could_be_it):
+            self._follow(frame, near, smoothly=not self._lost_for and hint is None)
+        elif far := self._look_afar(frame, could_be_it, situation):
             self._follow(frame, far, smoothly=False)
         else:
             self._coast(frame, expected, near)
-        self._stillness.note(
-            frame, self.result.box if self.result.state is State.TRACKING else None
-        )
+        self._prepare_for_next(frame)
+
+    @property
+    def _clear(self) -> bool:
+        return self.result.state is State.TRACKING
 
     def _start_at(self, frame: Frame, box: Box) -> None:
         self._camera, self._surroundings = Camera(frame), Surroundings(frame, box)
         self._stillness = Stillness(frame, box)
-        self._search.finder.teach(frame, box)
+        self._finder.teach(frame, box)
         self._search.reset()
         self._pose, self._velocity = Pose.of(box), 0j
         self._doubts = self._lost_for = 0
+        self._reserve = Reserve(self._appearance, self._pose, self._finder)
         self._left_by_the_edge = False
         self._given_in_frame = box.intersection(frame.bounds).area / box.area
         sureness = float(self._appearance.is_textured)
@@ -99,6 +105,21 @@ class FusionFollower:
             if abs(carried - expected.centre) > _ELSEWHERE * last.size:
                 sighting = max(sighting, look(frame, last.at(carried)), key=lambda seen: seen.score)
         return expected, sighting
+
+    def _look_afar(
+        self, frame: Frame, could_be_it: Callable[[Pose], bool], situation: Situation
+    ) -> Candidate | None:
+        if not self._options.search or self._reserve.is_due:  # one search a frame is the budget
+            return None
+        return self._search.step(frame, self._appearance, self._pose, could_be_it, situation)
+
+    def _is_believed(
+        self, frame: Frame, near: Candidate, could_be_it: Callable[[Pose], bool]
+    ) -> bool:
+        if self._lost_for:
+            return near.presence > REGAIN_NEAR and could_be_it(near.pose)
+        needed = FOLLOW if self._doubts < GRACE else TRUST
+        return near.presence > needed and self._in_frame(near.pose, frame) > _LEAST_IN_FRAME
 
     def _carried(self, point: complex) -> complex:
         return self._camera.motion().moved(point) if self._options.camera else point
@@ -136,8 +157,8 @@ class FusionFollower:
         self._search.reset()
         if not doubtful:
             self._surroundings.learn(frame, self._pose.box)
-            if self._options.search:
-                self._search.finder.learn(frame, self._pose.box)
+            if self._options.search and not self._reserve.is_watching:
+                self._finder.learn(frame, self._pose.box)
         hidden = doubtful or self._appearance.parts.occluded
         shown = self._appearance.outline.fitted(self._pose)
         self.result = Result(
@@ -159,3 +180,10 @@ class FusionFollower:
         parts = tuple(Part(box, 0.0) for box, _ in self._appearance.parts.placed(shown))
         sureness = confidence(near.evidence, min(near.presence, FOLLOW))
         self.result = Result(shown.box, State.LOST, sureness, parts)
+
+    def _prepare_for_next(self, frame: Frame) -> None:
+        self._stillness.note(frame, self.result.box if self._clear else None)
+        if self._options.reserve and self._options.search:
+            hidden = self._appearance.parts.hidden_count >= _DEEPLY_HIDDEN
+            deep = self._lost_for == 1 or (hidden and self._lost_for < _LONG_LOSS)
+            self._reserve.note(self._appearance, self._pose, clear=self._clear, deep=deep)

@@ -18,8 +18,11 @@ class FusionOptions(Options):
     outline: bool = True
     """Fit the box to the object's colours where they stand out clearly."""
     parts: bool = True
-    """Weigh parts, to report occlusion and to keep from learning an occluder."""
+    """Weigh parts, to report occlusion and to stay on an object that is half hidden."""
     camera: bool = True
     """Measure the camera's motion and allow for it."""
     search: bool = True
     """Search the whole frame for a lost object, not only where it was last seen."""
+    reserve: bool = True
+    """After a deep occlusion, check with an earlier model that the box has not left with the
+    occluder. It needs `parts` and `search`."""

@@ -51,10 +51,14 @@ class Parts:
         self._usual = np.full((2, _COUNT), _FIRST_USUAL)
         self._hidden_for = np.zeros(_COUNT, np.int64)
         self.weights = [1.0] * _COUNT
-        self.occluded = False
+        self.hidden_count = 0
+
+    @property
+    def occluded(self) -> bool:
+        return self.hidden_count >= _OCCLUDING_COUNT
 
     def weigh(self, sighting: Sighting, gradients: Floats) -> None:
-        """Set `weights` and `occluded`. Each part takes the shift at which it fits best."""
+        """Set `weights` and `hidden_count`. Each part takes the shift at which it fits best."""
         patches = _patches(sighting)
         mixed = self._mixtures.weights(patches)
         self._seen = patches[np.arange(_COUNT), mixed.argmax(axis=1)], gradients
@@ -64,7 +68,7 @@ class Parts:
         weights = np.maximum(colour, (gradient - _CHANCE_CORRELATION) / (1 - _CHANCE_CORRELATION))
         self._visible = weights >= np.where(self._hidden_for, _BACK_ABOVE, _HIDDEN_BELOW)
         self.weights = np.minimum(weights, 1.0).tolist()
-        self.occluded = _COUNT - int(np.count_nonzero(self._visible)) >= _OCCLUDING_COUNT
+        self.hidden_count = _COUNT - int(np.count_nonzero(self._visible))
 
     def learn(self) -> None:
         """Learn the visible parts as last weighed, and replace at most one that has failed."""

@@ -24,6 +24,8 @@ _TEMPLATE_REACH = 1.2  # likewise
 # Neighbouring frames are much alike, so most learning skips some, once the model is not young.
 _YOUTH, _SAMPLE_EVERY, _SOLVE_EVERY = 5, 2, 4
 _FILTER_RATE, _COLOUR_RATE = 0.03, 0.08
+# The user's view keeps a tenth of the filter, against drift.
+_REMIND_EVERY, _REMINDER_RATE = 16, 0.024
 _FIRST_STEPS, _STEPS = 40, 3
 _MIDDLE = (SIDE - 1) / 2
 
@@ -37,6 +39,7 @@ class Sighting:
     gradient_gain: float
     spectrum: Floats
     likelihood: Floats
+    response: Floats
     offset: complex
     score: float
     """What the place was chosen by: filter, colour and nearness together."""
@@ -48,6 +51,12 @@ class Sighting:
     @property
     def pose(self) -> Pose:
         return self.window.pose_at(self.offset)
+
+    @property
+    def central_peak(self) -> float:
+        """The filter's best response within two cells of the window's centre."""
+        near = slice((SIDE // 2 - 2) * UPSAMPLING, (SIDE // 2 + 2) * UPSAMPLING)
+        return float(self.response[near, near].max())
 
 
 class Root:
@@ -82,7 +91,13 @@ class Root:
         colour = box_means(likelihood, round(self._grid.w), round(self._grid.h))
         x, y, score, peak, rival = _best_place(response, colour, self._colour_share, self._nearness)
         offset = complex(x / UPSAMPLING - _MIDDLE, y / UPSAMPLING - _MIDDLE)
-        return Sighting(window, features, gain, spectrum, likelihood, offset, score, peak, rival)
+        return Sighting(
+            window, features, gain, spectrum, likelihood, response, offset, score, peak, rival
+        )
+
+    def resemblance(self, window: Window, offset: complex) -> float:
+        """How like the object's the colours in a box at `offset` are, from 0 to 1."""
+        return self.histograms.resemblance(window.bins, window.colour_box(offset))
 
     def learn(self, sighting: Sighting, offset: complex, trust: float) -> None:
         """Learn a tracked frame, with the object at `offset` in the sighting's window."""
@@ -94,6 +109,8 @@ class Root:
             self._filter.observe(sighting.spectrum, place, rate * trust)
             window = sighting.window
             self.histograms.learn(window.bins, window.colour_box(offset), _COLOUR_RATE * trust)
+        elif self._lessons % _REMIND_EVERY == _REMIND_EVERY - 1:
+            self._filter.observe(self._given, (_MIDDLE, _MIDDLE), _REMINDER_RATE)
         if young or self._lessons % _SOLVE_EVERY == 0:
             self._solve(_STEPS)
 
@@ -101,7 +118,8 @@ class Root:
         """Learn a box that the user gave, in the middle of `window`, as `share` of all we know."""
         self.histograms.learn(window.bins, window.colour_box(0j), share)
         features, _ = describe(window, self.histograms.likelihood(window.bins))
-        self._filter.observe(self._filter.transform(features), (_MIDDLE, _MIDDLE), share)
+        self._given = self._filter.transform(features)
+        self._filter.observe(self._given, (_MIDDLE, _MIDDLE), share)
         self._solve(_FIRST_STEPS)
 
     def _solve(self, steps: int) -> None:
@@ -116,7 +134,7 @@ class Root:
 def _best_place(
     response: Floats, colour: Floats, share: real, nearness: Floats
 ) -> tuple[float, float, float, float, float]:
-    """x and y of the best place, its score, and the filter's peak there and best rival elsewhere."""
+    """The best place's x, y and score, the filter's peak there, and its best elsewhere."""
     side = len(response)
     scores = np.empty((side, side), real)
     for y in range(side):

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from itertools import islice
 
-import numpy as np
-
 from parttrack.trackers.fusion.appearance import Appearance, Candidate
 from parttrack.trackers.fusion.finder import Finder
 from parttrack.trackers.fusion.pose import Pose
@@ -22,8 +20,8 @@ _SHAPE_HASTE = 1.5
 class Search:
     """Keeps the best place so far as a lead, and fits its shape a little better on each frame."""
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self.finder = Finder(rng)
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
         self.reset()
 
     def reset(self) -> None:
@@ -40,7 +38,7 @@ class Search:
     ) -> Candidate | None:
         """One frame's share of the search; the object, if that is enough to be sure of it."""
         lead = self._lead
-        proposals = self.finder.propose(frame, last, appearance.root.histograms)
+        proposals = self._finder.propose(frame, last, appearance.root.histograms)
         places = [lead] if lead else []
         places += islice(
             filter(is_allowed, islice(proposals, _MOST_PROPOSALS)), _LOOKS - len(places)

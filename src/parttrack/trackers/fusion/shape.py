@@ -20,6 +20,7 @@ from parttrack.vision.resampling import Floats
 # For size, aspect and turn: a trial's step, and the share of the way that one frame moves.
 _TRIAL_STEPS = 0.035, 0.05, 0.09
 _GAINS = 0.6, 0.25, 0.5
+_TRIALS = 7
 _THIN = 3.0
 _COLOUR_WEIGHT = 0.7
 _LEAST_CURVATURE = 0.01  # of the response: a flatter peak says nothing
@@ -42,28 +43,39 @@ class Fit:
         return Pose(pose.centre, pose.w * w, pose.h * h, pose.angle + share * turn)
 
 
-def fit_shape(sighting: Sighting, root: Root, options: FusionOptions) -> Fit:
-    window, (planes, rows, columns) = sighting.window, root.colour_template.shape
-    cell_aspect = window.pose.w / window.grid.w / (window.pose.h / window.grid.h)
-    # A turn swings the ends of a thin object across many times its width.
-    elongation = max(window.pose.w / window.pose.h, window.pose.h / window.pose.w)
-    steps = *_TRIAL_STEPS[:2], _TRIAL_STEPS[2] * min(_THIN / elongation, 1.0)
-    centre = sighting.offset + complex(SIDE, SIDE) / 2
-    patches = warp(
-        window.grey, _trials(centre * CELL, cell_aspect, steps), rows * CELL, columns * CELL
-    )
-    trials = hog(patches[0], HOG_NOISE)
-    gradients, support = _centre(trials, window.gradients, root.gradient_template)
-    colours = warp(sighting.features[-planes:], _trials(centre, cell_aspect, steps), rows, columns)
-    scores = _responses(trials, root.gradient_template)
-    scores += _responses(colours, root.colour_template) * (_COLOUR_WEIGHT / sighting.gradient_gain)
-    middle, *others = scores.tolist()
-    wanted = options.scale, options.aspect, options.rotation
-    change = [
-        steps[k] * _GAINS[k] * _vertex(others[2 * k], middle, others[2 * k + 1]) * wanted[k]
-        for k in range(3)
-    ]
-    return Fit(gradients, support, tuple(change))
+class ShapeFitter:
+    def __init__(self, options: FusionOptions) -> None:
+        wanted = options.scale, options.aspect, options.rotation
+        self._gains = [gain * on for gain, on in zip(_GAINS, wanted, strict=True)]
+        self._template: Floats | None = None
+
+    def fit(self, sighting: Sighting, root: Root) -> Fit:
+        window, (planes, rows, columns) = sighting.window, root.colour_template.shape
+        if self._template is not root.gradient_template:
+            self._template = root.gradient_template
+            self._repeated = (
+                np.tile(self._template, _TRIALS),
+                np.tile(root.colour_template, _TRIALS),
+            )
+        aspect = window.pose.w / window.pose.h
+        # A turn swings the ends of a thin object across many times its width.
+        steps = *_TRIAL_STEPS[:2], _TRIAL_STEPS[2] * min(_THIN * min(aspect, 1 / aspect), 1.0)
+        centre = sighting.offset + complex(SIDE, SIDE) / 2
+        maps = _trials(centre, aspect * window.grid.h / window.grid.w, steps)
+
+        colours = warp(sighting.features[-planes:], maps, rows, columns)
+        maps[:, :, 2] *= CELL
+        trials = hog(warp(window.grey, maps, rows * CELL, columns * CELL)[0], HOG_NOISE)
+        gradients, support = _centre(trials, window.gradients, root.gradient_template)
+        scores = _responses(trials, self._repeated[0])
+        scores += _responses(colours, self._repeated[1]) * (_COLOUR_WEIGHT / sighting.gradient_gain)
+
+        middle, *others = scores.tolist()
+        change = [
+            steps[k] * self._gains[k] * _vertex(others[2 * k], middle, others[2 * k + 1])
+            for k in range(3)
+        ]
+        return Fit(gradients, support, tuple(change))
 
 
 def _vertex(less: float, middle: float, more: float) -> float:
@@ -75,8 +87,8 @@ def _vertex(less: float, middle: float, more: float) -> float:
 @kernel
 def _trials(centre: complex, cell_aspect: float, steps: tuple[float, ...]) -> NDArray[np.float64]:
     """Maps for the object as it is, then with less and more of size, of aspect and of turn."""
-    maps = np.empty((7, 2, 3))
-    for trial in range(7):
+    maps = np.empty((_TRIALS, 2, 3))
+    for trial in range(_TRIALS):
         sign, kind = (-1 if trial % 2 else 1), (trial + 1) // 2
         grow, stretch = sign * steps[0] * (kind == 1), sign * steps[1] * (kind == 2)
         angle = sign * steps[2] * (kind == 3)
@@ -90,7 +102,7 @@ def _trials(centre: complex, cell_aspect: float, steps: tuple[float, ...]) -> ND
 
 @kernel
 def _centre(trials: Floats, surround: Floats, template: Floats) -> tuple[Floats, float]:
-    """Subtract the surround's mean from `trials`; give the first, and its response within the rim."""
+    """Take the surround's mean from `trials`; give the first, and its response within the rim."""
     channels, rows, columns = template.shape
     cells, values = surround.reshape(channels, -1), trials.reshape(channels, -1)
     first, support = np.empty(template.shape, real), real(0)
@@ -102,9 +114,8 @@ def _centre(trials: Floats, surround: Floats, template: Floats) -> tuple[Floats,
             values[index(c), index(i)] -= total / real(cells.shape[1])
         for row in range(rows):
             for column in range(columns):
-                first[index(c), index(row), index(column)] = trials[
-                    index(c), index(row), index(column)
-                ]
+                at = index(c), index(row), index(column)
+                first[at] = trials[at]
         for row in range(1, rows - 1):
             for column in range(1, columns - 1):
                 at = index(c), index(row), index(column)
@@ -113,17 +124,14 @@ def _centre(trials: Floats, surround: Floats, template: Floats) -> tuple[Floats,
 
 
 @kernel
-def _responses(trials: Floats, template: Floats) -> Floats:
-    """The template's product with each of the trials that lie side by side."""
-    columns = template.shape[2]
-    weights, lines = template.reshape(-1, columns), trials.reshape(-1, trials.shape[2])
-    responses = np.empty(trials.shape[2] // columns, real)
-    for trial in range(len(responses)):
-        total = real(0)
-        for line in range(len(lines)):
-            for x in range(columns):
-                total += (
-                    lines[index(line), index(trial * columns + x)] * weights[index(line), index(x)]
-                )
-        responses[trial] = total
+def _responses(trials: Floats, templates: Floats) -> Floats:
+    """Each trial's product with the template; the trials lie side by side, as do its copies."""
+    length = trials.shape[2]
+    lines, weights = trials.reshape(-1, length), templates.reshape(-1, length)
+    sums, responses = np.zeros(length, real), np.zeros(_TRIALS, real)
+    for line in range(len(lines)):
+        for x in range(length):
+            sums[index(x)] += lines[index(line), index(x)] * weights[index(line), index(x)]
+    for x in range(length):
+        responses[x * _TRIALS // length] += sums[x]
     return responses

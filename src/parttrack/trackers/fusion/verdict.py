@@ -52,14 +52,14 @@ class Expectation:
     def __init__(self, given: Evidence) -> None:
         self.peak = max(_FIRST_SHARE * given.peak, _LEAST_PEAK)
         self._support = max(_FIRST_SHARE * given.support, _LEAST_SUPPORT)
-        self._colour = 0.9
+        self.colour = 0.9
         self._lessons = 0
 
     def presence(self, seen: Evidence, situation: Situation) -> float:
         """About 1 for the object as it usually looks, and about 0 for anything else."""
         strength = 0.6 * seen.peak / self.peak + 0.4 * seen.support / self._support
         rivalry = min(max(seen.rival / max(seen.peak, 1e-3), 0.3), 1.0)
-        colour = min(seen.colour / self._colour, 1.0)
+        colour = min(seen.colour / self.colour, 1.0)
         # Visible parts excuse strange colours, and a lone peak half excuses them: it is the light.
         excused = max(colour, min(0.4 + seen.visible, 0.9)) if seen.visible else colour
         colour_weight = 0.45 + 0.45 * (rivalry - 0.3) / 0.7
@@ -79,7 +79,7 @@ class Expectation:
         rate = max(_RATE, 1 / (self._lessons + 2))
         self.peak = max(self.peak + rate * (seen.peak - self.peak), _LEAST_PEAK)
         self._support = max(self._support + rate * (seen.support - self._support), _LEAST_SUPPORT)
-        self._colour = max(self._colour + rate * (seen.colour - self._colour), _LEAST_COLOUR)
+        self.colour = max(self.colour + rate * (seen.colour - self.colour), _LEAST_COLOUR)
 
 
 def confidence(seen: Evidence, presence: float) -> float:
