@@ -43,6 +43,7 @@ def _descend(samples: Floats, positives: int, cost: float, weights: Floats) -> N
             if step != 0:
                 for i in range(length):
                     weights[index(i)] += step * sample[index(i)]
-                duals[n], bias, worst = dual, bias + step, max(worst, abs(step) * square)
+                duals[n], bias = dual, bias + float(step)
+                worst = max(worst, float(abs(step) * square))
         if worst < _TOLERANCE:
             break

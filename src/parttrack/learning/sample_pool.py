@@ -55,7 +55,7 @@ class SamplePool:
         slots = 1 + self._added % (len(self) - 1)
         if weights is not None:
             slots[1:] = 1 + weights[:, 1:].argmin(axis=1)
-        for node in np.flatnonzero(chosen):
+        for node in np.flatnonzero(chosen).tolist():
             slot, span = slots[node], self._spans[node]
             self._features[slot, span] = sample.features[span]
             if node:

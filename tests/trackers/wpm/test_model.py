@@ -27,7 +27,8 @@ def test_each_score_is_multiplied_by_the_weight_of_the_patch_under_it():
     assert np.array_equal(weighted[0], plain[0])
     for y, x in np.ndindex(13, 13):
         patches = model._grey_patches(window, np.full((4, 1), y * 13 + x))[:, 0]
-        expected = plain[1:, y, x].clip(0) * model._mixtures.weights(patches)
+        trust = np.minimum(model._mixtures.weights(patches) * np.exp(0.5), 1)
+        expected = plain[1:, y, x].clip(0) * trust
         assert weighted[1:, y, x] == pytest.approx(expected, abs=1e-5)
 
 

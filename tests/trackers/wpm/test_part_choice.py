@@ -42,5 +42,5 @@ def test_a_grid_tiles_the_root_along_its_length():
 
 def test_shaped_parts_take_the_shapes_of_the_strong_regions():
     weights = np.zeros((14, 14, 1))
-    weights[1:5, 1:7], weights[7:13, 9:13] = 2, 1
-    assert choose_parts(weights, (12, 12), 4, "shaped")[:2] == [(1, 1, 4, 6), (7, 9, 6, 4)]
+    weights[1:5, 1:9], weights[6:14, 9:13] = 2, 1
+    assert choose_parts(weights, (12, 12), 4, "shaped")[:2] == [(1, 1, 4, 8), (6, 9, 8, 4)]

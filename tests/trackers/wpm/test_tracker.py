@@ -117,7 +117,7 @@ def test_parts_behind_a_bar_lose_their_weight():
     shares = [
         (p.box.intersection(bar).area / p.box.area, p.weight) for r in results for p in r.parts
     ]
-    assert np.mean([weight for share, weight in shares if share > 0.6]) < 0.3
+    assert np.mean([weight for share, weight in shares if share > 0.6]) < 0.6
     assert np.mean([weight for share, weight in shares if share == 0]) > 0.8
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parttrack.geometry import Box
-from parttrack.learning.mixture import MixtureOptions, Mixtures
+from parttrack.learning.mixture import TYPICAL_WEIGHT, MixtureOptions, Mixtures
 from parttrack.learning.sample_pool import Sample, SamplePool
 from parttrack.learning.springs import best_configuration
 from parttrack.learning.structured_svm import Lesson, StructuredSVM, overlap_losses
@@ -48,6 +48,11 @@ class Sighting(NamedTuple):
     """Each node's score as a share of its usual one."""
     weights: Floats
     """λ for each node; the root's is 1."""
+
+
+def _trust(weights: NDArray[np.floating]) -> Floats:
+    """λ rescaled so that a part with its usual look counts in full, as the root does."""
+    return np.minimum(weights / TYPICAL_WEIGHT, 1).astype(np.float32)
 
 
 class PartModel:
@@ -99,7 +104,7 @@ class PartModel:
             # Half of each map is below its median and so is zero: only the rest needs weighing.
             places = np.argsort(parts == 0, axis=1, kind="stable")[:, : parts.shape[1] // 2]
             weights = self._mixtures.weights(self._grey_patches(window, places.copy()))
-            parts[np.arange(len(parts))[:, None], places] *= weights
+            parts[np.arange(len(parts))[:, None], places] *= _trust(weights)
         return maps
 
     def infer(self, maps: Floats, jump_cost: float) -> tuple[Floats, Integers]:
@@ -151,7 +156,8 @@ class PartModel:
         """Eq. 9 to 15: this frame's negatives, against this view or, by turns, an earlier one."""
         truth = sighting.shift + np.vstack(((0, 0), sighting.sample.stretch))
         losses = overlap_losses(self.star.rectangles, truth, self._options.search_cells)
-        lesson = Lesson(sighting.window.features, losses, sighting.weights, passed)
+        trust = _trust(sighting.weights)
+        lesson = Lesson(sighting.window.features, losses, trust, passed)
         self._svm.step(lesson, self._remembered() if self._lessons % 2 else sighting.sample)
         self._lessons += 1
         self._follow_svm(max(self._options.filter_rate, 1 / (self._lessons + 1)))

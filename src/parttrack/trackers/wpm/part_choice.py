@@ -27,16 +27,14 @@ def choose_parts(
 ) -> list[Rectangle]:
     """`count` parts for a root filter that has the object's `body` of cells in its middle.
 
-    The first two ways may use the filter's border too, as the paper enlarges the box by a fifth.
+    Parts may use the filter's border too, as the paper enlarges the box by a fifth.
     """
     energy = np.square(np.maximum(root_filter, 0), dtype=np.float64).sum(axis=2)
     if way == "fixed":
         return _fixed(energy, body, count)
     if way == "grid":
-        return _grid(*energy.shape, count)
-    border = (len(energy) - body[0]) // 2
-    parts = _shaped(energy[border : border + body[0], border : border + body[1]], count)
-    return [(top + border, left + border, rows, columns) for top, left, rows, columns in parts]
+        return _grid(energy.shape[0], energy.shape[1], count)
+    return _shaped(energy, count)
 
 
 def _fixed(energy: NDArray[np.float64], body: tuple[int, int], count: int) -> list[Rectangle]:
@@ -74,7 +72,7 @@ def _pieces(length: int, count: int) -> list[tuple[int, int]]:
 
 def _shaped(energy: NDArray[np.float64], count: int) -> list[Rectangle]:
     """Init 3: take the rectangle of highest mean energy, clear it, and repeat."""
-    shapes = _shapes(*energy.shape, _TOTAL_AREA * energy.size / count)
+    shapes = _shapes(energy.shape[0], energy.shape[1], _TOTAL_AREA * energy.size / count)
     remaining, parts = energy.copy(), []
     for _ in range(count):
         maps = [(_means(remaining, *shape), shape) for shape in shapes]
@@ -102,4 +100,5 @@ def _means(energy: NDArray[np.float64], rows: int, columns: int) -> NDArray[np.f
     sums = np.zeros((energy.shape[0] + 1, energy.shape[1] + 1))
     sums[1:, 1:] = energy.cumsum(axis=0).cumsum(axis=1)
     bands = sums[rows:] - sums[:-rows]
-    return (bands[:, columns:] - bands[:, :-columns]) / (rows * columns)
+    means: NDArray[np.float64] = (bands[:, columns:] - bands[:, :-columns]) / (rows * columns)
+    return means

@@ -13,7 +13,7 @@ _STILL_CHANGE = 0.1  # of a portrait's variance
 def refined_peak(scores: Floats, row: int, column: int) -> NDArray[np.float64]:
     """The shift from the map's middle to the top of a parabola through the peak, on each axis."""
     peak = (_vertex(scores[:, column], row), _vertex(scores[row], column))
-    return np.array(peak) - len(scores) // 2
+    return np.array(peak, np.float64) - np.float64(len(scores) // 2)
 
 
 def refined_stretch(maps: Floats, places: Integers, root: NDArray[np.float64]) -> Integers:

@@ -17,7 +17,7 @@ GREYS_A_SIDE = 2
 _SMALLEST_CELL = 1.0  # pixels; finer cells would show no more and search less far
 _FEWEST_CELLS, _MOST_CELLS = 4, 24
 _CONTEXT = 1  # cells around the box that the root sees too, for its outline
-_HOG_NOISE = 300.0  # keeps compression artefacts in flat regions from counting as edges
+_HOG_NOISE = 1000.0  # keeps compression artefacts in flat regions from counting as edges
 
 
 class Window(NamedTuple):
@@ -76,7 +76,7 @@ class Lattice:
         region = box.scaled(columns / self.width, rows / self.height)
         grey = frame.grey(region, (rows * CELL, columns * CELL))
         pairs = grey[::2] + grey[1::2]
-        picture = (pairs[:, ::2] + pairs[:, 1::2]) / 4
+        picture = (pairs[:, ::2] + pairs[:, 1::2]) / np.float32(4)
         return Window(box, as_grid(hog(grey, _HOG_NOISE)), picture)
 
     def portrait(self, window: Window) -> Floats:
