@@ -76,7 +76,7 @@ class Lattice:
         region = box.scaled(columns / self.width, rows / self.height)
         grey = frame.grey(region, (rows * CELL, columns * CELL))
         pairs = grey[::2] + grey[1::2]
-        picture = (pairs[:, ::2] + pairs[:, 1::2]) / np.float32(4)
+        picture = (pairs[:, ::2] + pairs[:, 1::2]) * np.float32(0.25)
         return Window(box, as_grid(hog(grey, _HOG_NOISE)), picture)
 
     def portrait(self, window: Window) -> Floats:
