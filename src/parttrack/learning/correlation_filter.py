@@ -231,19 +231,19 @@ def _solve(
 ) -> None:
     channels, _, count = weights.shape
     counted = np.empty(count, real)
-    for i in range(count):
-        counted[i] = 2 if 0 < i % (side // 2 + 1) < side // 2 else 1
+    for j in range(count):
+        counted[j] = 2 if 0 < j % (side // 2 + 1) < side // 2 else 1
     # The preconditioner is the system's diagonal, evened out across the channels.
     floor = stencil[0] ** 2 + real(2) * (stencil[1] ** 2 + stencil[2] ** 2)
     shared = np.zeros(count, real)
     for c in range(channels):
-        for i in range(count):
-            shared[index(i)] += moments[index(c * (c + 3) // 2), 0, index(i)] / real(channels)
+        for j in range(count):
+            shared[index(j)] += moments[index(c * (c + 3) // 2), 0, index(j)] / real(channels)
     scale = np.empty((channels, count), real)
     for c in range(channels):
-        for i in range(count):
-            own = moments[index(c * (c + 3) // 2), 0, index(i)]
-            scale[c, index(i)] = real(1) / (real(0.7) * own + real(0.3) * shared[index(i)] + floor)
+        for j in range(count):
+            own = moments[index(c * (c + 3) // 2), 0, index(j)]
+            scale[c, index(j)] = real(1) / (real(0.7) * own + real(0.3) * shared[index(j)] + floor)
 
     residual, scaled = np.empty(weights.shape, real), np.empty(weights.shape, real)
     direction, image = np.zeros(weights.shape, real), np.empty(weights.shape, real)

@@ -51,7 +51,7 @@ def _count(
     box: tuple[float, ...],
     margin_x: float,
     margin_y: float,
-    sign: int,
+    sign: float,
     counts: NDArray[real],
 ) -> int:
     """Add `sign` for each pixel whose centre is in the box grown by the margins; say how many."""
@@ -67,7 +67,7 @@ def _count(
 @kernel
 def _inside(bins: Bins, box: tuple[float, ...], counts: NDArray[real]) -> int:
     rim = (_INNER - 1) / 2
-    return max(_count(bins, box, rim * box[2], rim * box[3], np.int64(1), counts), 1)
+    return max(_count(bins, box, rim * box[2], rim * box[3], 1.0, counts), 1)
 
 
 @kernel
@@ -91,8 +91,8 @@ def _learn(
     counts = np.zeros(shares.shape, real)
     ring = np.sqrt(box[2] * box[3]) / 2
     inside = real(1 / _inside(bins, box, counts[0]))
-    around = _count(bins, box, ring, ring, np.int64(1), counts[1])
-    outside = real(1 / max(around - _count(bins, box, 0.0, 0.0, np.int64(-1), counts[1]), 1))
+    around = _count(bins, box, ring, ring, 1.0, counts[1])
+    outside = real(1 / max(around - _count(bins, box, 0.0, 0.0, -1.0, counts[1]), 1))
     for j in range(shares.shape[1]):
         i = index(j)
         # The floor keeps unused bins from fading into denormal numbers, which are slow.

@@ -33,7 +33,7 @@ def integral_image(grey: NDArray[np.float32]) -> Integral:
     for y in range(rows):
         line = 0
         for x in range(columns):
-            line += int32(np.rint(grey[index(y), index(x)] * _STEPS_PER_LEVEL))
+            line += int(np.rint(grey[index(y), index(x)] * _STEPS_PER_LEVEL))
             sums[index(y + 1), index(x + 1)] = sums[index(y), index(x + 1)] + line
     return sums
 

@@ -35,7 +35,8 @@ class Pyramid:
     """A float32 grey picture from 0 to 255, and copies of half the size: `levels` in all."""
 
     def __init__(self, grey: NDArray[real], levels: int = 3) -> None:
-        layout, size = [], 0
+        layout: list[tuple[int, int, int]] = []
+        size = 0
         rows, columns = grey.shape
         while len(layout) < levels and min(rows, columns) >= 2:
             layout.append((size, rows, columns))
@@ -70,7 +71,8 @@ class Flow(NamedTuple):
         errors, similarities = np.sort(self.error[followed]), np.sort(self.similarity[followed])
         middle = len(errors) // 2
         chosen: NDArray[np.bool_] = self.error <= errors[middle]
-        return chosen & (self.similarity >= similarities[-1 - middle])
+        chosen &= self.similarity >= similarities[-1 - middle]
+        return chosen
 
 
 def track_points(
@@ -187,7 +189,7 @@ def _track(
             # Centring the gradients solves for a change of brightness along with the shift.
             mean_x, mean_y = sum_x * share, sum_y * share
             a, b, c = xx - sum_x * mean_x, xy - sum_x * mean_y, yy - sum_y * mean_y
-            textured = a + c > _LEAST_TEXTURE
+            textured = bool(a + c > _LEAST_TEXTURE)
             if not textured:
                 continue
             damping = _DAMPING * (xx + yy)
@@ -207,8 +209,8 @@ def _track(
                 step_y = ((a + damping) * pull_y - b * pull_x) * inverse
                 if step_x * last_x + step_y * last_y < 0:  # overshot: the answer lies between
                     step_x, step_y = step_x / 2, step_y / 2
-                last_x = min(max(step_x, -WINDOW / 4), WINDOW / 4)
-                last_y = min(max(step_y, -WINDOW / 4), WINDOW / 4)
+                last_x = min(max(float(step_x), -WINDOW / 4), WINDOW / 4)
+                last_y = min(max(float(step_y), -WINDOW / 4), WINDOW / 4)
                 u, v = u + last_x * size, v + last_y * size
                 if last_x * last_x + last_y * last_y < settled * settled:
                     break

@@ -118,4 +118,4 @@ def _likeness(seen: Floats, known: Floats) -> float:
         product -= a_sum * b_sum / count
         seen_energy -= a_sum * a_sum / count
         known_energy -= b_sum * b_sum / count
-    return float(product / np.sqrt(max(seen_energy * known_energy, 1e-6)))
+    return float(product / np.sqrt(max(float(seen_energy * known_energy), 1e-6)))

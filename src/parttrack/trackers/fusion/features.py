@@ -52,8 +52,8 @@ def _project(gradients: Floats, projection: Floats, channels: Floats) -> None:
     source, out = gradients.reshape(len(gradients), -1), channels.reshape(len(channels), -1)
     for k in range(len(projection)):
         w = projection[k]
-        for i in range(source.shape[1]):
-            out[k, index(i)] = w[0] * source[0, index(i)]
+        for j in range(source.shape[1]):
+            out[k, index(j)] = w[0] * source[0, index(j)]
         # Five channels a pass spare four in five of the stores.
         for c in range(1, len(source), 5):
             w0, w1, w2, w3, w4 = w[c], w[c + 1], w[c + 2], w[c + 3], w[c + 4]

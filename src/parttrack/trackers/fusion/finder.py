@@ -54,7 +54,7 @@ class Finder:
         self._lessons += 1
         self._scans = 0
         if self._lessons % _LEARN_EVERY == 3:  # a frame on which the root has least to do
-            widely = self._lessons % _LEARN_WIDELY_EVERY == 15
+            widely = self._lessons % _LEARN_WIDELY_EVERY == 3
             self._train(frame, box, copies=12, reach=12 if widely else 4)
 
     def propose(self, frame: Frame, last: Pose, colours: Histograms) -> Iterator[Pose]:

@@ -33,6 +33,7 @@ _ELSEWHERE = 0.3  # of the object's size
 # Shares of what was in the frame when the user gave the box.
 _LEAST_IN_FRAME, _AT_THE_EDGE = 0.45, 0.75
 _BRIEF_LOSS, _LONG_LOSS = 5, 30  # frames
+_TRIED_PLACES = 20
 _DEEPLY_HIDDEN = 3  # parts
 
 
@@ -42,7 +43,7 @@ class FusionFollower:
         self._options = options
         self._appearance = Appearance(options, frame, Pose.of(box), rng)
         self._finder = Finder(rng)
-        self._search = Search(self._finder)
+        self._search = Search(self._finder, places_to_remember=_TRIED_PLACES)
         self._start_at(frame, box)
 
     def correct(self, frame: Frame, box: Box) -> None:
@@ -56,14 +57,14 @@ class FusionFollower:
         situation = Situation.ORDINARY if hint else self._situation(frame, sighting)
         near = self._appearance.examine(sighting, situation, by_parts=not self._lost_for)
         could_be_it = partial(self._could_be_it, frame, avoid, hinted=hint is not None)
+        believed = self._is_believed(frame, near, could_be_it)
+        here = near.pose if believed else expected
         if self._reserve.is_due and (
-            rescued := self._reserve.check(
-                frame, near.pose, could_be_it, situation, clear=self._clear
-            )
+            rescued := self._reserve.check(frame, here, could_be_it, situation, clear=self._clear)
         ):
             self._appearance = self._reserve.restore()
             self._follow(frame, rescued, smoothly=False)
-        elif self._is_believed(frame, near, could_be_it):
+        elif believed:
             self._follow(frame, near, smoothly=not self._lost_for and hint is None)
         elif far := self._look_afar(frame, could_be_it, situation):
             self._follow(frame, far, smoothly=False)

@@ -16,7 +16,7 @@ from parttrack.vision.resampling import Floats
 _GAIN, _RATE = 0.6, 0.3
 _UNCHANGED = 0.6  # a likeness to the user's view at which the filter's box needs no help
 # The shares of the margins that pass into the root's next sample, and into its size.
-_CENTRING, _RESIZING = 0.4, 0.04
+_CENTRING, _RESIZING = 0.7, 0.07
 
 # Distances from the object's centre, in samples.
 _INNERMOST, _CORE, _EDGE, _RING, _OUTERMOST, _HALF = 3, 6, 8, 10, 13, 16

@@ -15,7 +15,7 @@ from parttrack.trackers.fusion.search import Search
 from parttrack.trackers.fusion.verdict import Situation
 from parttrack.vision.frame import Frame
 
-_COPY_EVERY, _CHECK_EVERY, _WATCH_FOR = 24, 3, 60  # frames
+_COPY_EVERY, _CHECK_EVERY, _WATCH_FOR = 16, 3, 60  # frames
 _FAMILIAR_PEAK, _FAMILIAR_COLOUR = 0.35, 0.85  # of the usual ones
 _RECOGNISED = 0.6  # presence
 _BETTER_COLOUR = 0.1
@@ -24,7 +24,8 @@ _SAME_PLACE = 0.5  # overlap
 
 class Reserve:
     def __init__(self, appearance: Appearance, pose: Pose, finder: Finder) -> None:
-        self._search = Search(finder)
+        # An object coming out from behind something deserves a second look at the same place.
+        self._search = Search(finder, places_to_remember=0)
         # The older copy is the one used: an occluder has often begun to show in the newer.
         self._older = self._newer = deepcopy(appearance), pose
         self._clear_frames = self._watched_frames = self._frames_left = 0

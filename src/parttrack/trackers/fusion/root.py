@@ -159,7 +159,7 @@ def _best_place(
 
 
 @kernel
-def _vertex(before: real, middle: real, after: real) -> float:
+def _vertex(before: float, middle: float, after: float) -> float:
     """Where the parabola through three values peaks, within half a step of the middle."""
     shift = 0.5 * (after - before) / max(2 * middle - before - after, 1e-9)
     return float(min(max(shift, -0.5), 0.5))

@@ -19,10 +19,10 @@ from parttrack.vision.resampling import Floats
 
 # For size, aspect and turn: a trial's step, and the share of the way that one frame moves.
 _TRIAL_STEPS = 0.035, 0.05, 0.09
-_GAINS = 0.6, 0.25, 0.5
+_GAINS = 0.6, 0.3, 0.45
 _TRIALS = 7
 _THIN = 3.0
-_COLOUR_WEIGHT = 0.7
+_COLOUR_WEIGHT = 0.8
 _LEAST_CURVATURE = 0.01  # of the response: a flatter peak says nothing
 
 
