@@ -4,17 +4,16 @@ The objective is that of Danelljan, Häger, Khan and Felsberg, "Learning Spatial
 Correlation Filters for Visual Tracking". It keeps running second moments for each frequency
 instead of samples, so memory and time do not grow with the video.
 
-A spectrum is float32 of shape (channels, 2, frequencies): real and imaginary parts lie apart, so
-that every loop runs along the frequencies and vectorises. Positions are (x, y) in cells.
+Spectra are laid out as in `fourier`. Positions are (x, y) in cells.
 """
 
 import numpy as np
-import scipy.fft
 from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
 from parttrack.compiled import kernel
+from parttrack.learning import fourier
 
 Floats = NDArray[real]
 UPSAMPLING = 2
@@ -38,8 +37,10 @@ class CorrelationFilter:
         frequencies = side * (side // 2 + 1)
         rows, columns = np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)
         label = np.exp(-2 * (np.pi * peak_width) ** 2 * (rows**2 + columns**2))
-        label[side // 2] = label[:, -1] = 0  # a fractional shift of these has no meaning
-        self._label = (2 * np.pi * peak_width**2 * label).astype(real).ravel()
+        # A fractional shift of the highest frequency has no meaning.
+        usable = (abs(rows) < 0.499) & (columns < 0.499)
+        self._usable = usable.astype(real).ravel()
+        self._label = (2 * np.pi * peak_width**2 * label * usable).astype(real).ravel()
         # A penalty of the form 1 - cos is a five-point stencil over the frequencies.
         slope_x, slope_y = (
             (edge_penalty - centre_penalty) / (1 - np.cos(np.pi * extent / side))
@@ -54,13 +55,12 @@ class CorrelationFilter:
 
     def transform(self, features: Floats) -> Floats:
         """The spectrum of features of shape (channels, side, side)."""
-        return _split(scipy.fft.rfft2(features).reshape(len(features), -1))
+        return fourier.forward(features)
 
     def respond(self, spectrum: Floats) -> Floats:
         """The score of every position, on a grid `UPSAMPLING` times as fine as the cells."""
-        padded = _padded_product(spectrum, self._filter, self._side)
-        response: Floats = scipy.fft.irfft2(padded, overwrite_x=True)
-        return response
+        product = _product(spectrum, self._filter, self._usable)
+        return fourier.inverse_finely(product, self._side, UPSAMPLING)
 
     def observe(self, spectrum: Floats, position: tuple[float, float], rate: float) -> None:
         """Blend in a sample whose target is at `position`; a `rate` of 1 forgets all others."""
@@ -75,43 +75,21 @@ class CorrelationFilter:
 
     def weights(self, rows: int, columns: int) -> Floats:
         """The middle of the filter in space: (channels, rows, columns), both odd."""
-        parts = self._filter.reshape(len(self._filter), 2, self._side, -1)
-        spectrum = parts[:, 0] + 1j * parts[:, 1]
-        down, across = np.arange(rows) - rows // 2, np.arange(columns) - columns // 2
-        lines = scipy.fft.ifft(spectrum, axis=1, overwrite_x=True)[:, down]
-        return np.ascontiguousarray(scipy.fft.irfft(lines)[:, :, across], real)
+        return fourier.inverse_around_origin(self._filter, self._side, rows, columns)
 
 
 @kernel
-def _split(spectrum: NDArray[np.complex64]) -> Floats:
-    channels, count = spectrum.shape
-    parts = np.empty((channels, 2, count), real)
-    for c in range(channels):
-        for i in range(count):
-            parts[c, 0, index(i)] = spectrum[c, index(i)].real
-            parts[c, 1, index(i)] = spectrum[c, index(i)].imag
-    return parts
-
-
-@kernel
-def _padded_product(sample: Floats, weights: Floats, side: int) -> NDArray[np.complex64]:
-    """The response's spectrum, with zeros for the frequencies that upsampling adds."""
+def _product(sample: Floats, weights: Floats, usable: Floats) -> Floats:
+    """The response's spectrum."""
     channels, _, count = sample.shape
     total = np.zeros((2, count), real)
     for c in range(channels):
         for j in range(count):
             i = index(j)
-            total[0, i] += sample[c, 0, i] * weights[c, 0, i] + sample[c, 1, i] * weights[c, 1, i]
-            total[1, i] += sample[c, 1, i] * weights[c, 0, i] - sample[c, 0, i] * weights[c, 1, i]
-    half, fine = side // 2, side * UPSAMPLING
-    padded = np.zeros((fine, fine // 2 + 1), np.complex64)
-    for row in range(side):
-        if row != half:
-            for column in range(half):
-                at = row * (half + 1) + column
-                value = complex(total[0, at], total[1, at]) * UPSAMPLING**2
-                padded[row if row < half else row + fine - side, column] = value
-    return padded
+            re, im = usable[i] * weights[c, 0, i], usable[i] * weights[c, 1, i]
+            total[0, i] += sample[c, 0, i] * re + sample[c, 1, i] * im
+            total[1, i] += sample[c, 1, i] * re - sample[c, 0, i] * im
+    return total
 
 
 @kernel

@@ -10,7 +10,7 @@ from parttrack.compiled import kernel
 from parttrack.vision.flow import Pyramid, track_points
 from parttrack.vision.frame import Frame
 
-_THUMBNAIL_PIXELS = 4000
+_THUMBNAIL_PIXELS = 3000
 _SHORTEST_SIDE = 16
 _GRID = np.array([((x + 0.5) / 5, (y + 0.5) / 4) for y in range(4) for x in range(5)])
 _MOST_ERROR = 1.0  # thumbnail pixels, forward and back

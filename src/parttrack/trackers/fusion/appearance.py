@@ -13,13 +13,16 @@ from parttrack.trackers.fusion.parts import Parts
 from parttrack.trackers.fusion.pose import Grid, Pose
 from parttrack.trackers.fusion.root import Root, Sighting
 from parttrack.trackers.fusion.shape import Fit, ShapeFitter
-from parttrack.trackers.fusion.verdict import Evidence, Expectation, Situation
+from parttrack.trackers.fusion.verdict import SURE, Evidence, Expectation, Situation
 from parttrack.trackers.fusion.window import Window
 from parttrack.vision.frame import Frame
 from parttrack.vision.resampling import Floats
 
 _CORRECTION_SHARE = 0.5
 _DOUBTFUL_TRUST = 0.5
+_STEADY_PEAK = 0.88  # of the previous frame's
+_SHAPELESS_PEAK = 0.45  # of the usual one
+_STEADY_SHAPE = 0.018
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +34,14 @@ class Candidate:
     fit: Fit
     evidence: Evidence
     presence: float
+    glanced: bool = False
+    """Whether `fit` and most of the evidence are carried over from the previous frame."""
 
 
 class Appearance:
+    _steady: tuple[Fit, Evidence, float] | None
+    """What the previous frame showed, if it was examined and all was steady."""
+
     def __init__(
         self, options: FusionOptions, frame: Frame, pose: Pose, rng: np.random.Generator
     ) -> None:
@@ -66,15 +74,32 @@ class Appearance:
             sighting, sighting.pose, fit, evidence, self.expectation.presence(evidence, situation)
         )
 
+    def glance(self, sighting: Sighting) -> Candidate | None:
+        """The last candidate moved to `sighting`, if that was so steady and this is so like it that
+        a close look can wait a frame."""
+        steady, self._steady = self._steady, None
+        if steady is None or sighting.peak < _STEADY_PEAK * steady[1].peak:
+            return None
+        fit, evidence, presence = steady
+        evidence = evidence._replace(peak=sighting.peak, rival=sighting.rival)
+        return Candidate(sighting, sighting.pose, fit, evidence, presence, glanced=True)
+
     def learn(self, found: Candidate, *, doubtful: bool) -> Pose:
         """Learn as much as the frame deserves, and give the pose with its new shape."""
         sighting, pose = found.sighting, found.pose
+        self._steady = None
+        if found.glanced:
+            self.root.learn(sighting, self.outline.centred(sighting), 1.0)
+            self.expectation.learn(found.evidence)
+            return self.outline.resized(pose)
         if self._options.parts and not found.evidence.visible:
             self.parts.weigh(sighting, found.fit.gradients)
         if doubtful:
             self.root.learn(sighting, sighting.offset, _DOUBTFUL_TRUST)
             return pose
-        pose, offset = found.fit.applied(pose), sighting.offset
+        # A blurred or changed view says little about shape.
+        share = 2 * (found.evidence.peak / self.expectation.peak - _SHAPELESS_PEAK)
+        pose, offset = found.fit.applied(pose, min(max(share, 0.2), 1.0)), sighting.offset
         if self._options.outline and not self.parts.occluded:
             self.outline.update(sighting, found.evidence.likeness)
             pose, offset = self.outline.resized(pose), self.outline.centred(sighting)
@@ -82,9 +107,13 @@ class Appearance:
         if self._options.parts:
             self.parts.learn()
         self.expectation.learn(found.evidence)
+        reshaping = max(map(abs, found.fit.change)) > _STEADY_SHAPE
+        if found.presence > SURE and not reshaping and not self.parts.hidden_count:
+            self._steady = found.fit, found.evidence, found.presence
         return pose
 
     def _accept(self, window: Window) -> None:
+        self._steady = None
         given = replace(self.root.look(window), offset=0j)
         fit = self._shape.fit(given, self.root)
         self._given_gradients = fit.gradients

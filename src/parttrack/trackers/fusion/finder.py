@@ -22,7 +22,7 @@ from parttrack.vision.warps import Warps
 _PATCH = 12  # the object's side, in the ferns' pixels
 _TILE = 13  # a tile's greatest side, in objects
 _SIZES = (1.0, 0.8, 1.0, 1.25, 1.0, 0.62, 1.0, 1.6)
-_LEARN_EVERY, _LEARN_WIDELY_EVERY = 12, 48
+_LEARN_EVERY, _LEARN_WIDELY_EVERY = 12, 72
 _WARPS = Warps(degrees=12, scale=0.1, shift=0.7, noise=2)
 # Added to each factor of a place's score, since either the light or the view may have changed.
 _ANY_COLOUR, _ANY_PATTERN = 0.1, 0.05

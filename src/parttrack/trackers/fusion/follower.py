@@ -55,7 +55,9 @@ class FusionFollower:
             return
         expected, sighting = self._look_nearby(frame, hint)
         situation = Situation.ORDINARY if hint else self._situation(frame, sighting)
-        near = self._appearance.examine(sighting, situation, by_parts=not self._lost_for)
+        near = self._appearance.glance(sighting) or self._appearance.examine(
+            sighting, situation, by_parts=not self._lost_for
+        )
         could_be_it = partial(self._could_be_it, frame, avoid, hinted=hint is not None)
         believed = self._is_believed(frame, near, could_be_it)
         here = near.pose if believed else expected

@@ -5,8 +5,8 @@ Learning less would lose objects that turn or bend. So for a while after a deep 
 checks the box, and if that has come to hold other colours and patterns, looks for the object.
 """
 
+import pickle
 from collections.abc import Callable
-from copy import deepcopy
 
 from parttrack.trackers.fusion.appearance import Appearance, Candidate
 from parttrack.trackers.fusion.finder import Finder
@@ -27,7 +27,9 @@ class Reserve:
         # An object coming out from behind something deserves a second look at the same place.
         self._search = Search(finder, places_to_remember=0)
         # The older copy is the one used: an occluder has often begun to show in the newer.
-        self._older = self._newer = deepcopy(appearance), pose
+        # Copies are kept pickled, which is several times quicker to do than `deepcopy`.
+        self._older = self._newer = pickle.dumps((appearance, pose))
+        self._opened: tuple[Appearance, Pose] | None = None
         self._clear_frames = self._watched_frames = self._frames_left = 0
 
     @property
@@ -47,7 +49,8 @@ class Reserve:
         elif clear:
             self._clear_frames += 1
             if self._clear_frames % _COPY_EVERY == 0:
-                self._older, self._newer = self._newer, (deepcopy(appearance), pose)
+                self._older, self._newer = self._newer, pickle.dumps((appearance, pose))
+                self._opened = None
 
     def check(
         self,
@@ -59,7 +62,7 @@ class Reserve:
         clear: bool,
     ) -> Candidate | None:
         """The object, if the copy finds it somewhere other than `now`."""
-        appearance, then = self._older
+        appearance, then = self._opened = self._opened or pickle.loads(self._older)
         sighting, usual = appearance.look(frame, then.at(now.centre)), appearance.expectation
         if sighting.central_peak > _FAMILIAR_PEAK * usual.peak:
             if clear:
@@ -79,7 +82,8 @@ class Reserve:
         """The appearance to go on with, after `check` has found the object."""
         self._stand_down()
         self._newer = self._older
-        return deepcopy(self._older[0])
+        appearance: Appearance = pickle.loads(self._older)[0]
+        return appearance
 
     def _stand_down(self) -> None:
         self._frames_left = 0

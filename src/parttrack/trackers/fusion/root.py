@@ -15,7 +15,7 @@ from parttrack.trackers.fusion.window import Window
 from parttrack.vision.colour import BIN_COUNT, box_means
 from parttrack.vision.resampling import Floats
 
-_PEAK_WIDTH = 0.85  # cells
+_PEAK_WIDTH = 0.8  # cells
 _CENTRE_PENALTY, _EDGE_PENALTY = 1.5, 6.0
 _COLOUR_SHARE = 0.3
 _NEARNESS_WIDTH = 2.0  # of the object's size
