@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bounds
 
 demo: .venv/.runtime
 	$(BIN)/parttrack demo
@@ -14,6 +14,11 @@ lint: .venv/.development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bounds: .venv/.development
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache \
+	$(BIN)/pytest tests/trackers/test_odd_input.py tests/trackers/test_verdicts.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -132,8 +132,12 @@ def _pictures(source: Source, group: Sequence[Stretch]) -> _Pictures:
         frames = source.frames_backward(max(starts), min(ends))
     else:
         frames = source.frames(min(starts), max(ends) if len(ends) == len(group) else None)
-    # A live source reads ahead by itself, and more would only add delay.
-    return _with_pixels(frames) if source.live else prefetched(_with_pixels(frames))
+    if source.live:  # it reads ahead by itself, and more would only add delay
+        return _with_pixels(frames)
+    # One object is less work than decoding, so its thread converts the colours; several are more.
+    if len({stretch.keyframe.id for stretch in group}) == 1:
+        return _with_pixels(prefetched(frames))
+    return prefetched(_with_pixels(frames))
 
 
 def _with_pixels(frames: Frames) -> _Pictures:

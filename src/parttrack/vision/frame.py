@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from parttrack.geometry import Box
 from parttrack.vision.resampling import Floats, Layout, resample
 
-_NATIVE_TYPES = tuple(np.dtype(name) for name in ("uint8", "uint16", "float32", "float64"))
+_NATIVE_TYPES = {np.dtype(code) for code in ("u1", "u2", "u4", "i2", "i4", "i8", "f4", "f8")}
 _PLAIN_PILLOW_MODES = {"L", "RGB", "RGBA", "RGBX", "I", "I;16", "I;16L", "I;16B", "F"}
 _SURVEY_SIDE = 128
 DEFAULT_TAPS = 8

@@ -61,11 +61,12 @@ class FusionFollower:
         could_be_it = partial(self._could_be_it, frame, avoid, hinted=hint is not None)
         believed = self._is_believed(frame, near, could_be_it)
         here = near.pose if believed else expected
-        if self._reserve.is_due and (
-            rescued := self._reserve.check(frame, here, could_be_it, situation, clear=self._clear)
-        ):
+        if hint is None and (rescued := self._ask_reserve(frame, here, situation)):
             self._appearance = self._reserve.restore()
-            self._follow(frame, rescued, smoothly=False)
+            if is_taken(rescued.pose.box, avoid):
+                self._coast(frame, expected, near)
+            else:
+                self._follow(frame, rescued, smoothly=False)
         elif believed:
             self._follow(frame, near, smoothly=not self._lost_for and hint is None)
         elif far := self._look_afar(frame, could_be_it, situation):
@@ -108,6 +109,13 @@ class FusionFollower:
             if abs(carried - expected.centre) > _ELSEWHERE * last.size:
                 sighting = max(sighting, look(frame, last.at(carried)), key=lambda seen: seen.score)
         return expected, sighting
+
+    def _ask_reserve(self, frame: Frame, here: Pose, situation: Situation) -> Candidate | None:
+        """Other objects' boxes play no part, so that they can change a track only by a loss."""
+        if not self._reserve.is_due:
+            return None
+        could_be_it = partial(self._could_be_it, frame, (), hinted=False)
+        return self._reserve.check(frame, here, could_be_it, situation, clear=self._clear)
 
     def _look_afar(
         self, frame: Frame, could_be_it: Callable[[Pose], bool], situation: Situation
