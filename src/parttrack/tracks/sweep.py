@@ -135,7 +135,7 @@ def _pictures(source: Source, group: Sequence[Stretch]) -> _Pictures:
     if source.live:  # it reads ahead by itself, and more would only add delay
         return _with_pixels(frames)
     # One object is less work than decoding, so its thread converts the colours; several are more.
-    if len({stretch.keyframe.id for stretch in group}) == 1:
+    if len({stretch.keyframe.id for stretch in group}) == 1 and not group[0].backward:
         return _with_pixels(prefetched(frames))
     return prefetched(_with_pixels(frames))
 
