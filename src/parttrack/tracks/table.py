@@ -4,9 +4,11 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from os import PathLike
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -14,7 +16,11 @@ if TYPE_CHECKING:
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
+_LONGEST_LINE = 2**20
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")  # no box lies 10,000 pixels out
+_MAYBE_WHOLE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_DECIMAL_MARKS = {",": ".", ";": ","}
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(
     ("", "0", "false", "no", "n"), False
 )
@@ -59,10 +65,7 @@ class Record:
         cell = self.cell(column)
         foreign_mark = "." if self._layout.delimiter == ";" else ","
         if foreign_mark in cell and _MAYBE_THOUSANDS.fullmatch(cell):
-            raise self.error(
-                f"{column} is {cell!r}, which could be {cell.replace(foreign_mark, '')} or a "
-                "fraction. Save it without thousands separators, or with one more decimal."
-            )
+            raise self._ambiguous(column, foreign_mark)
         try:
             value = float(cell.replace(",", ".").replace("−", "-"))
         except ValueError:
@@ -76,6 +79,9 @@ class Record:
         cell = self.cell(column)
         if cell.isdecimal() and len(cell) < 19:
             return int(cell)
+        grouped = _MAYBE_WHOLE_THOUSANDS.fullmatch(cell)
+        if grouped and grouped[1] != _DECIMAL_MARKS.get(self._layout.delimiter):
+            raise self._ambiguous(column, grouped[1])
         value = self.number(column)
         if not 0 <= value < 2**53 or not value.is_integer():
             raise self.error(f"{column} must be a whole number from 0 up, not {_quoted(cell)}.")
@@ -88,6 +94,13 @@ class Record:
             raise self.error(f"{column} must be 1 or 0, not {_quoted(cell)}.")
         return answer
 
+    def _ambiguous(self, column: str, mark: str) -> ValueError:
+        cell = self.cell(column)
+        return self.error(
+            f"{column} is {cell!r}, which could be {cell.replace(mark, '')} or have decimals. "
+            "Save it without thousands separators, or with one more decimal."
+        )
+
 
 def read_table(path: str | PathLike[str], required: Sequence[str]) -> Iterator[Record]:
     """Stream the rows below the header that names the `required` columns, given in lower case.
@@ -96,10 +109,8 @@ def read_table(path: str | PathLike[str], required: Sequence[str]) -> Iterator[R
     fault is a `ValueError` that names the file and, where there is one, the line.
     """
     try:
-        with open(path, encoding="utf-8-sig", newline="") as lines:  # noqa: PTH123
-            yield from _records(lines, str(path), required)
-    except UnicodeDecodeError:
-        raise ValueError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+        with Path(path).open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+            yield from _records(_lines(file, str(path)), str(path), required)
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
     except csv.Error as error:
@@ -111,8 +122,16 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _records(lines: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Record]:
-    lines = iter(lines)
+def _lines(file: TextIO, name: str) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE + 1), ""), 1):
+        if not line.isascii() and _UNDECODED.search(line):
+            raise ValueError(f'{name}, line {number}: not UTF-8 text. Save it as "CSV UTF-8".')
+        if len(line) > _LONGEST_LINE:
+            raise ValueError(f"{name}, line {number}: longer than {_LONGEST_LINE:,} characters.")
+        yield line
+
+
+def _records(lines: Iterator[str], name: str, required: Sequence[str]) -> Iterator[Record]:
     top = list(islice(lines, _LINES_ABOVE_HEADER))
     header_line, header, delimiter = _find_header(top, name, required)
     for column in header:
