@@ -56,6 +56,14 @@ def test_a_track_fed_back_gives_itself_and_an_edit_changes_one_stretch(clip, tmp
     assert changed == list(range(20, 28))
 
 
+def test_a_backward_track_fed_back_with_the_same_flags_gives_itself(clip, tmp_path):
+    flags = {"start": 17, "end": 25, "backward": True}
+    rows = list(track(clip, PATH[17], **flags))
+    write_track(tmp_path / "track.csv", rows)
+    assert rows[0].frame == 0
+    assert list(track(clip, keyframes=tmp_path / "track.csv", **flags)) == rows
+
+
 def test_a_live_source_gives_the_rows_of_the_file(clip, monkeypatch):
     monkeypatch.setattr("parttrack.media.live.LONGEST_WAIT", 30)
     with served(clip) as address:

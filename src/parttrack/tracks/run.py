@@ -51,7 +51,8 @@ def track(
         label: One label for all the boxes, or one for each.
         tracker: "fusion", "wpm" or "wpn".
         options: The tracker's options, as for `create`.
-        start: The frame that `box` is on; with keyframes, the first frame to give rows for.
+        start: The frame that `box` is on; with keyframes, the first frame to give rows for,
+            unless tracking `backward`.
         end: The last frame to track.
         backward: Also track from each object's first box back to frame 0.
         stop_after_lost: Give an object up once it has been lost for so many seconds.
@@ -92,7 +93,7 @@ def as_keyframes(
     if all(isinstance(item, Keyframe) for item in items):
         if label:
             raise ValueError("Labels go with boxes. Keyframes have their own label column.")
-        return items, settings
+        return items, replace(settings, start=0) if settings.backward else settings
     if keyframes is not None:
         raise TypeError("keyframes must be the name of a file, or parttrack.Keyframe objects.")
     boxes = [as_box(each) for each in items] if np.ndim(items[0]) else [as_box(items)]
