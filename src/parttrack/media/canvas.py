@@ -73,7 +73,9 @@ class Canvas:
 
     def fill(self, box: Box, colour: Colour, opacity: float = 1.0) -> None:
         """Paint the pixels in `box`, which may reach outside the picture."""
-        left, top, right, bottom = map(round, box.clipped(self.width, self.height).corners)
+        x, y, w, h = box
+        left, right = max(round(x), 0), min(round(x + w), self.width)
+        top, bottom = max(round(y), 0), min(round(y + h), self.height)
         if left >= right or top >= bottom:
             return
         luma = np.s_[top:bottom, left:right]

@@ -42,10 +42,12 @@ def draw_object(
         for edge in _edges(part.box, line / 2):
             canvas.fill(edge, _WHITE, 0.35)
     border = Box(box.x - line, box.y - line, box.w + 2 * line, box.h + 2 * line)
-    occluded = state is State.OCCLUDED
-    for edge in _edges(border, line):
-        for piece in _dashes(edge.clipped(canvas.width, canvas.height), 4 * line, occluded):
-            canvas.fill(piece, colour)
+    pieces = _edges(border, line)
+    if state is State.OCCLUDED:
+        seen = [edge.clipped(canvas.width, canvas.height) for edge in pieces]
+        pieces = [dash for edge in seen for dash in _dashes(edge, 4 * line)]
+    for piece in pieces:
+        canvas.fill(piece, colour)
     text = _caption(canvas, id, label, state)
     height, width = text.shape
     left = min(max(border.x, 0), max(canvas.width - width, 0))
@@ -72,7 +74,7 @@ def draw_trail(canvas: Canvas, id: int, points: Sequence[tuple[float, float]]) -
     high = np.minimum(path.max(axis=0) + line + 1, (canvas.width, canvas.height)).astype(int)
     if (high > low).all():
         mask = Image.new("L", tuple((high - low).tolist()))
-        ImageDraw.Draw(mask).line((path - low).ravel().tolist(), fill=220, width=line)
+        ImageDraw.Draw(mask).line([(x, y) for x, y in (path - low).tolist()], fill=220, width=line)
         canvas.stencil(int(low[0]), int(low[1]), np.asarray(mask), colour_of(id))
 
 
@@ -93,10 +95,8 @@ def _edges(box: Box, line: float) -> list[Box]:
     return [Box(x, y, w, line), Box(x, y + h - line, w, line), *sides]
 
 
-def _dashes(edge: Box, length: int, dashed: bool) -> list[Box]:
+def _dashes(edge: Box, length: int) -> list[Box]:
     x, y, w, h = edge
-    if not dashed:
-        return [edge]
     if w > h:
         return [Box(x + at, y, min(length, w - at), h) for at in range(0, int(w), 2 * length)]
     return [Box(x, y + at, w, min(length, h - at)) for at in range(0, int(h), 2 * length)]
