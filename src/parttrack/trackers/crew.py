@@ -19,9 +19,13 @@ _HANDOVER_SECONDS, _HANDOVER_SECONDS_A_BYTE = 3e-4, 2e-10
 """About what it costs to show helpers a frame."""
 
 
-def default_cores() -> int:
+def usable_cores() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, _MOST_DEFAULT_CORES)
+    return usable or 1
+
+
+def default_cores() -> int:
+    return min(usable_cores(), _MOST_DEFAULT_CORES)
 
 
 class Crew:

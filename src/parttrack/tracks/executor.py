@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple, TypeVar
 
+from parttrack.trackers.crew import usable_cores
+
 Job = TypeVar("Job")
 Value = TypeVar("Value")
 
@@ -66,13 +68,7 @@ class Executor:
         elif self.workers == 0:
             yield from enumerate(_attempt(function, job) for job in jobs)
         else:
-            yield from _in_processes(function, jobs, self.workers or _cores())
-
-
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+            yield from _in_processes(function, jobs, self.workers or usable_cores())
 
 
 def _attempt(function: Callable[[Job], Value], job: Job) -> Value | Failure:
