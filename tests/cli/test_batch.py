@@ -192,3 +192,10 @@ def test_killing_a_cluster_worker_in_mid_job_loses_and_repeats_nothing(tmp_path)
     assert files(tmp_path / "out") == ["0.csv", "1.csv", "2.csv"]
     assert {path.read_bytes() for path in (tmp_path / "out").glob("*.csv")} == {expected}
     assert set(statuses(tmp_path).values()) == {Status.SKIPPED}
+
+
+def test_a_bad_rate_is_refused_once_and_before_any_work(tmp_path, capsys):
+    write_jobs(tmp_path, "a.mp4", "b.mp4")
+    assert command(tmp_path, "--fps", "0") == 2
+    assert capsys.readouterr().err.count("fps must be") == 1
+    assert not (tmp_path / "out").exists()

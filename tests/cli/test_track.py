@@ -69,6 +69,7 @@ def test_the_video_has_the_box_on_every_frame_also_going_backward(clip):
         (["CLIP", *BOX, "--start", "50"], "no frame 50"),
         (["CLIP", *BOX, "--set", "flavour=red"], "no option 'flavour'"),
         (["CLIP", *BOX, "--cores", "0"], "cores must be"),
+        (["CLIP", *BOX, "--fps", "1e12", "--video", "v.mp4"], "fps must be from"),
         (["CLIP", *BOX, "--video", "CLIP"], "also an input"),
         (["CLIP", *BOX, "--video", "gone/v.mp4"], "folder does not exist"),
         (["CLIP", *BOX, "--video", "v.xyz"], "not the name of a video"),
@@ -83,6 +84,21 @@ def test_bad_input_gets_one_line_and_overwrites_nothing(clip, tmp_path, capsys, 
     assert (out, err.count("\n")) == ("", 1)
     assert cause in err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_picture_too_wide_for_a_video_leaves_the_earlier_track(tmp_path, capsys):
+    Image.new("L", (17_000, 100)).save("wide.png")
+    (tmp_path / "t.csv").write_text("earlier")
+    assert main(["track", "wide.png", *BOX, "-o", "t.csv", "--video", "v.mp4"]) == 2
+    assert "at most 16384" in capsys.readouterr().err
+    assert (tmp_path / "t.csv").read_text() == "earlier"
+
+
+def test_a_high_speed_camera_s_rate_gives_true_times_and_a_video(clip):
+    options = ["--fps", "123456.789123", "--end", "9", "-o", "t.csv", "--video", "v.mp4"]
+    assert main(["track", clip, *BOX, *options]) == 0
+    assert list(read_track("t.csv"))[-1].time == 0.000073
+    assert len(read_plainly("v.mp4")) == 10
 
 
 def test_a_cut_video_keeps_its_rows_and_fails(clip, tmp_path, capsys):

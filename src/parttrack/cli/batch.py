@@ -40,6 +40,7 @@ def batch(
     fps: FpsOption = None,
 ) -> None:
     """Track many clips. A rerun does only what is new, changed or unfinished."""
+    from parttrack.media.frames import given_rate
     from parttrack.tracks.batch import Status, run_batch
     from parttrack.tracks.batch_file import read_batch
     from parttrack.tracks.executor import Executor
@@ -51,6 +52,8 @@ def batch(
     choices = Settings(
         tracker=tracker, options=options, backward=backward, stop_after_lost=stop_after_lost
     )
+    if fps is not None:
+        given_rate(fps)
     clips = read_batch(jobs)
     if out.exists() and not out.is_dir():
         raise ValueError(f"{out} is a file, but --out takes a folder.")

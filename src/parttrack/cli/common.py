@@ -9,6 +9,9 @@ import typer
 
 from parttrack.geometry import Box
 
+KILLED_BY_SIGNAL = 128
+"""Plus the signal's number, the exit status of a command that was stopped."""
+
 SourceArgument = Annotated[
     str,
     typer.Argument(

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from parttrack.cli.common import progress, say
+from parttrack.cli.common import KILLED_BY_SIGNAL, progress, say
 
 RecordingArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help="The video or folder of images that was tracked.")
@@ -21,7 +21,6 @@ IdOption = Annotated[
     list[int] | None, typer.Option("--id", metavar="ID", help="Only this object. Repeatable.")
 ]
 _PER_CENT = 100
-_KILLED_BY_SIGNAL = 128
 
 
 @contextmanager
@@ -36,7 +35,7 @@ def reporting(description: str, *, bar: bool = True) -> Iterator[Callable[[int, 
             shown += 1
 
     def leave(number: int, _: object) -> None:
-        raise SystemExit(_KILLED_BY_SIGNAL + number)
+        raise SystemExit(KILLED_BY_SIGNAL + number)
 
     try:
         with ExitStack() as stack:

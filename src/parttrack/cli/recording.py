@@ -10,14 +10,12 @@ from time import perf_counter
 
 import typer
 
-from parttrack.cli.common import counted, progress, say
+from parttrack.cli.common import KILLED_BY_SIGNAL, counted, progress, say
 from parttrack.media.frames import BrokenSourceError
 from parttrack.tracks.files import TRACK_HEADER, format_rows
 from parttrack.tracks.outputs import GrowingFile
 from parttrack.tracks.run import Outcome, Run
 from parttrack.tracks.summary import Summary
-
-_KILLED_BY_SIGNAL = 128
 
 
 def record(run: Run, output: Path | None, video: Path | None) -> None:
@@ -38,7 +36,7 @@ def record(run: Run, output: Path | None, video: Path | None) -> None:
                 summary.add(outcome.rows)
             if not summary.frames:
                 if signals:
-                    raise typer.Exit(_KILLED_BY_SIGNAL + signals[0])
+                    raise typer.Exit(KILLED_BY_SIGNAL + signals[0])
                 frames = counted(run.source.count(), "frame")
                 raise ValueError(f"{run.source.name} ended after {frames}, before the first box.")
     except BrokenSourceError:
@@ -47,7 +45,7 @@ def record(run: Run, output: Path | None, video: Path | None) -> None:
     _report(run, summary, perf_counter() - began)
     if signals:
         say("Stopped early. The rows so far are complete.")
-        raise typer.Exit(_KILLED_BY_SIGNAL + signals[0])
+        raise typer.Exit(KILLED_BY_SIGNAL + signals[0])
     if run.source.live and run.source.ended:
         say(f"{run.source.name} has ended.")
 
@@ -61,6 +59,7 @@ def _print(text: str) -> None:
 @contextmanager
 def _drawing(path: Path, run: Run) -> Iterator[Callable[[Outcome], None]]:
     from parttrack.media.canvas import Canvas
+    from parttrack.media.writer import check_video_size
     from parttrack.tracks.overlay import draw_rows, video_output
 
     def draw(outcome: Outcome) -> None:
@@ -69,6 +68,7 @@ def _drawing(path: Path, run: Run) -> Iterator[Callable[[Outcome], None]]:
         draw_rows(canvas, outcome.rows)
         writer.write(canvas, outcome.frame.time)
 
+    check_video_size(run.source.width, run.source.height)  # before any row replaces a track
     with video_output(path, run.source) as writer:
         yield draw
 

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
-from parttrack.media.frames import MOST_PIXELS, Bytes, SourceFrame, too_large
+from parttrack.media.frames import MOST_PIXELS, Bytes, SourceFrame, given_rate, too_large
 
 # FFmpeg would show any text file as a video of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
@@ -131,7 +131,7 @@ def _choose_stream(container: InputContainer, name: str) -> av.VideoStream:
 
 def nominal_rate(stream: av.VideoStream, fps: float | None) -> Fraction:
     if fps is not None:
-        return Fraction(fps).limit_denominator(100_000)
+        return given_rate(fps)
     return as_fraction(stream.guessed_rate) or as_fraction(stream.average_rate) or USUAL_RATE
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MOST_PIXELS = 80_000_000
+_SLOWEST_RATE, _FASTEST_RATE = 0.0001, 10_000_000
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Frames: TypeAlias = Generator["SourceFrame", None, None]
@@ -103,6 +104,22 @@ class Source(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def given_rate(fps: float) -> Fraction:
+    """`fps` as a ratio that FFmpeg can hold; `ValueError` if it is no frame rate."""
+    if not _SLOWEST_RATE <= fps <= _FASTEST_RATE:
+        raise ValueError(
+            f"fps must be from {_SLOWEST_RATE} to {_FASTEST_RATE:,} frames a second, not {fps:g}."
+        )
+    return Fraction(fps).limit_denominator(min(100_000, int(2**30 / fps)))
+
+
+def garbled_from(name: str, index: int, advice: str) -> BrokenSourceError:
+    return BrokenSourceError(
+        f"{name} is damaged from frame {index} on: pictures are garbled, though none is missing. "
+        + advice
+    )
 
 
 def too_large(name: str) -> ValueError:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from fractions import Fraction
 from functools import cached_property
 from itertools import groupby
 from os import PathLike
@@ -21,6 +20,7 @@ from parttrack.media.frames import (
     Frames,
     Source,
     SourceFrame,
+    given_rate,
     too_large,
 )
 
@@ -79,7 +79,7 @@ class ImageSource(Source):
         if not self.files:
             raise ValueError(f"{name or 'The list of files'} holds no images.")
         self.name = name or str(self.files[0])
-        self.rate = None if fps is None else Fraction(fps).limit_denominator(100_000)
+        self.rate = None if fps is None else given_rate(fps)
         self._fps = fps
         with _opened(self.files[0]) as image:
             # A phone's JPEG can hold a second picture, which is a preview or a depth map.

@@ -1,12 +1,11 @@
 """Opening whatever the user names as a source of frames."""
 
-import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
-from parttrack.media.frames import Source
+from parttrack.media.frames import Source, given_rate
 from parttrack.media.images import IMAGE_SUFFIXES, ImageSource, list_images
 from parttrack.media.live import LiveSource, is_live
 from parttrack.media.video import VideoSource
@@ -20,8 +19,8 @@ def open_source(location: Location, *, fps: float | None = None) -> Source:
     `fps` gives images their times, and replaces a video's own. What cannot be opened raises a
     `ValueError` with its name and the cause; damage met later raises `BrokenSourceError`.
     """
-    if fps is not None and not (math.isfinite(fps) and fps >= 0.0001):
-        raise ValueError(f"fps must be a positive number of frames a second, not {fps:g}.")
+    if fps is not None:
+        given_rate(fps)
     if not isinstance(location, str | os.PathLike):
         return ImageSource(location, fps)
     address = os.fspath(location)

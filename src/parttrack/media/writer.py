@@ -34,6 +34,11 @@ def check_video_name(path: Path) -> None:
         raise ValueError(f"{path} is not the name of a video. End it in {', '.join(_FORMATS)}.")
 
 
+def check_video_size(width: int, height: int) -> None:
+    if max(width, height) > LARGEST_SIDE:
+        raise ValueError(f"A video can be at most {LARGEST_SIDE} pixels wide and high.")
+
+
 class VideoWriter:
     """Encodes canvases of one size into `path`, whose suffix chooses the format.
 
@@ -84,8 +89,7 @@ class VideoWriter:
                 self._encode(None)
 
     def _begin(self, canvas: Canvas) -> None:
-        if max(canvas.width, canvas.height) > LARGEST_SIDE:
-            raise ValueError(f"A video can be at most {LARGEST_SIDE} pixels wide and high.")
+        check_video_size(canvas.width, canvas.height)
         encoder = self._stream.cctx
         encoder.width, encoder.height, encoder.pix_fmt = canvas.width, canvas.height, "yuv420p"
         encoder.time_base = self._stream.time_base = _TICK

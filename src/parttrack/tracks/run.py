@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from parttrack.media.frames import BrokenSourceError, Source, SourceFrame
+from parttrack.media.frames import BrokenSourceError, Source, SourceFrame, garbled_from
 from parttrack.media.live import LiveSource, is_live
 from parttrack.media.prefetch import prefetched
 from parttrack.media.source import Location, open_source
@@ -181,10 +181,7 @@ class Run:
                 if frame.index >= self.settings.start:
                     yield Outcome(rows, frame)
         if self._garbled is not None:
-            raise BrokenSourceError(
-                f"{self.source.name} is damaged from frame {self._garbled} on: pictures are "
-                "garbled, though none is missing. Check the rows there."
-            )
+            raise garbled_from(self.source.name, self._garbled, "Check the rows there.")
 
     def _before_turn(
         self, forward: Iterator[Step], ahead: list[Step], pictures: bool

@@ -11,7 +11,7 @@ import numpy as np
 
 from parttrack.media.canvas import Canvas
 from parttrack.media.decoding import USUAL_RATE
-from parttrack.media.frames import BrokenSourceError, Source
+from parttrack.media.frames import Source, garbled_from
 from parttrack.media.prefetch import prefetched
 from parttrack.media.sound import Sound
 from parttrack.media.source import Location
@@ -114,10 +114,7 @@ def _write(
         if sound:
             sound.copy_until(None)
     if garbled is not None:
-        raise BrokenSourceError(
-            f"{source.name} is damaged from frame {garbled} on: pictures are garbled, "
-            f"though none is missing. Check {path} there."
-        )
+        raise garbled_from(source.name, garbled, f"Check {path} there.")
 
 
 def _rate_of(track: FinishedTrack) -> Fraction:
