@@ -1,6 +1,7 @@
 """The page in real Chromium."""
 
 import re
+import shlex
 
 import numpy as np
 import pytest
@@ -207,3 +208,34 @@ def test_the_export_dialog_downloads_and_shows_what_to_review(open_tab, client):
     tab.page.check("[value=blur]")
     assert tab.download("#make")[0] == "squares.blur.mp4"
     tab.expect("#job").to_contain_text("20-24")
+
+
+def test_the_command_that_the_page_shows_gives_its_download(open_tab, tmp_path):
+    truth = glide((40, 60, 48, 40), (70, 70, 48, 40), 12)
+    clip = write_clip(tmp_path / "Ada's <b> clip.mp4", list(Scene([truth])))
+    given, expected = tmp_path / "track.csv", tmp_path / "expected.csv"
+    given.write_text("frame,id,x,y,w,h,keyframe\n6,1,56,65,48,40,1\n")
+    flags = ["--tracker", "wpm", "--set", "part_weights=false", "--fps", "239.76"]
+    with running_command(clip, "--keyframes", given, *flags) as (_, address):
+        tab = open_tab(address)
+        for first_frame in (6, 0):
+            tab.has_tracked_all()
+            tab.press("e")
+            _, downloaded = tab.download("#make")
+            program, *arguments = shlex.split(tab.page.inner_text("#command"))
+            assert (program, main([*arguments, "-o", str(expected)])) == ("parttrack", 0)
+            assert downloaded == expected.read_bytes()
+            assert next(read_track(expected)).frame == first_frame
+            tab.press("Escape")
+            if first_frame:
+                tab.page.get_by_role("button", name="Backward too").click()
+                tab.expect("#command").to_contain_text("--backward")
+
+
+def test_only_a_low_confidence_is_a_doubt(open_tab, client):
+    tracking = [32 + round(31 * confidence) for confidence in (0.3, 0.35, 0.45, 0.9)]
+    script = "async ([at, marks]) => marks.map((await import(at)).verdictOf)"
+    verdicts = open_tab(client.address).page.evaluate(
+        script, [f"/{client.token}/page/marks.js", tracking]
+    )
+    assert verdicts == ["unsure", "tracking", "tracking", "tracking"]

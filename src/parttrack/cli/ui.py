@@ -49,7 +49,7 @@ def ui(
     choices = Settings(tracker=tracker, options=parse_options(tracker, settings or ()))
     with open_source(source, fps=fps) as opened, listen(port) as listener:
         file = KeyframesFile(Path(source), keyframes)
-        server = PageServer(Workspace(opened, file, choices), listener)
+        server = PageServer(Workspace(opened, file, choices, fps), listener)
         print(server.address, flush=True)
         if keyframes not in (None, file.path):
             say(

@@ -131,10 +131,8 @@ def _command(path: str, action: Callable[..., object]) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
             arguments = {**await request.json()}
-            for name in arguments.keys() & {
-                "id",
-                "relative_to",
-            }:  # sent as text, to keep all digits
+            # Ids are sent as text, to keep all their digits.
+            for name in arguments.keys() & {"id", "relative_to"}:
                 arguments[name] = int(arguments[name])
             return _json(await run_in_threadpool(lambda: action(**arguments)))
         except (TypeError, OverflowError, RecursionError, json.JSONDecodeError) as error:

@@ -22,7 +22,7 @@ class KeyframesFile:
 
     def __init__(self, source: Path, given: Path | None = None) -> None:
         self.path = given or Path(f"{source.absolute()}{_SUFFIX}")
-        self._start = Marking()
+        self._start, self._start_path = Marking(), self.path
         if given and given.is_file() and not _holds_only_keyframes(given):
             self._start = _read(given)
             self.path = given.with_name(given.stem + _SUFFIX)
@@ -31,6 +31,11 @@ class KeyframesFile:
         except ValueError as error:
             raise ValueError(f"{error} Say where to save with --keyframes FILE.") from None
         self._seen: tuple[int, int, int] | None = None
+
+    @property
+    def latest(self) -> Path:
+        """The file that holds the keyframes now: until the first edit, the starting point."""
+        return self.path if self.path.exists() else self._start_path
 
     def load(self) -> Marking:
         stamp = self._stamp()

@@ -1,11 +1,16 @@
 """One source being worked on: its keyframes, their history and their track."""
 
+import shlex
+import subprocess
+import sys
 import threading
 from collections import deque
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from parttrack.media.frames import Source
+from parttrack.trackers.registry import DEFAULT_TRACKER
 from parttrack.tracks.editing import EditableTrack
 from parttrack.tracks.plan import Settings, plan
 from parttrack.ui.edits import Marking, edited
@@ -21,10 +26,15 @@ class ConflictError(ValueError):
 
 
 class Workspace:
-    """An edit counts only once it is saved. Any thread may call any method."""
+    """An edit counts only once it is saved. Any thread may call any method.
 
-    def __init__(self, source: Source, file: KeyframesFile, settings: Settings) -> None:
-        self.source, self.file, self.settings = source, file, settings
+    `fps` is the rate that `source` was opened with, if one was given.
+    """
+
+    def __init__(
+        self, source: Source, file: KeyframesFile, settings: Settings, fps: float | None = None
+    ) -> None:
+        self.source, self.file, self.settings, self._fps = source, file, settings, fps
         self._marking = self._checked(file.load())
         self._revision = 0
         self._past: deque[Marking] = deque(maxlen=UNDO_STEPS)
@@ -66,11 +76,26 @@ class Workspace:
                 "keyframes": keyframes
                 and [(str(k.id), k.frame, k.box, k.label) for k in keyframes],
                 "backward": self._marking.backward,
+                "command": self._command(),
                 "canUndo": bool(self._past),
                 "canRedo": bool(self._future),
                 "fileFault": self._file_fault,
                 "tracking": self.tracking.status(timeline_version),
             }
+
+    def _command(self) -> str:
+        """The command line that gives the same rows as the page, from any folder."""
+        words = ["parttrack", "track", str(Path(self.source.name).absolute())]
+        words += ["--keyframes", str(self.file.latest.absolute())]
+        if self._marking.backward:
+            words.append("--backward")
+        if self.settings.tracker != DEFAULT_TRACKER:
+            words += ["--tracker", self.settings.tracker]
+        for option, value in self.settings.options.items():
+            words += ["--set", f"{option}={value}"]
+        if self._fps is not None:
+            words += ["--fps", str(self._fps)]
+        return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
     def _notice_file(self) -> None:
         """Take up what another program has saved, as one more edit that can be undone."""

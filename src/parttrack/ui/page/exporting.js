@@ -68,7 +68,8 @@ export async function downloadTrack() {
 }
 
 export function drawExport() {
-  const { job } = state.status;
+  const { job, command } = state.status;
+  setText(byId("command"), command);
   const [box, link] = [byId("job"), byId("again")];
   const [line, bar, notes] = box.children;
   box.hidden = !job || job.stage === "cancelled";

@@ -1,8 +1,8 @@
 // Reading an object's lane: a byte a frame, 32 times the state's code plus the confidence in 31sts.
 
 const STATES = [null, "tracking", "occluded", "lost", "absent"];
-/** Confidence estimates the overlap with the true box, and half is the usual bar for a good one. */
-const UNSURE_BELOW = 0.5;
+/** A well-tracked object that has changed its look often has a confidence from here to a half. */
+const UNSURE_BELOW = 0.35;
 const DOUBTS = new Set(["occluded", "lost", "unsure"]);
 /** Doubts with fewer frames than this between them are one stretch. */
 const SHORTEST_CALM = 10;
