@@ -140,6 +140,14 @@ def test_a_table_may_label_some_frames_of_several_objects(clip):
         find_sequences([clip])
 
 
+@pytest.mark.parametrize("name", ["take [1].csv", "take [1].CSV"])
+def test_a_table_may_have_its_columns_in_any_order_and_its_suffix_in_capitals(clip, name):
+    clip = clip.rename(clip.with_stem("take [1]"))
+    clip.with_name(name).write_bytes(b"h,w,y,x,id,frame\r\n9,8,3,2,1,0\r\n")
+    (sequence,) = find_sequences([clip.parent])
+    assert sequence.truth.tolist() == [[2, 3, 8, 9]]
+
+
 def test_sequences_of_the_same_name_are_told_apart(tmp_path):
     for dataset in ("day1", "day2"):
         write_images(tmp_path / dataset / "Girl/img", 2)

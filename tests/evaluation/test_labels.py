@@ -61,3 +61,9 @@ def test_a_mask_gives_the_bounds_of_its_pixels(tmp_path):
             [100 + columns.min(), 50 + rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1]
         )
     assert read(tmp_path, "\n".join(lines), shapes=True).tolist() == expected
+
+
+@pytest.mark.parametrize("text", ["1,1,10,20,30,40,0.9,-1,-1,-1", "0,1,10,20,30,40"])
+def test_a_line_with_frame_and_id_is_not_a_polygon(tmp_path, text):
+    with pytest.raises(ValueError, match="line 1: a box is four numbers"):
+        read(tmp_path, text, shapes=True)

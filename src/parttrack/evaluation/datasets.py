@@ -1,5 +1,6 @@
 """Finding labelled sequences in the layouts of OTB, VOT, GOT-10k, LaSOT, UAV123 and TLD."""
 
+import glob
 import os
 import re
 from collections import Counter, defaultdict
@@ -78,7 +79,8 @@ def _of_file(path: Path) -> Iterable[LabelledSequence]:
 
 def _of_video(video: Path, labels: Path | None = None) -> list[LabelledSequence]:
     """A video with a label file of the same name, in our own coordinates."""
-    beside = [file for file in map(video.with_suffix, _LABEL_SUFFIXES) if file.is_file()]
+    named = video.parent.glob(f"{glob.escape(video.stem)}.???")
+    beside = sorted(file for file in named if file.suffix.lower() in _LABEL_SUFFIXES)
     if labels is None and len(beside) > 1:
         raise ValueError(f"Both {beside[0]} and {beside[1]} could be labels. Name the one to use.")
     if labels is None and not beside:

@@ -16,7 +16,9 @@ _WRONG_HEADINGS = (
     r"(?i)(h|height|x2|x_?max|right)$",
     r"(?i)(w|width|y2|y_?max|bottom)$",
 )
-_FRAME_COLUMN = re.compile(r'\bframe"? *[,;\t|]', re.IGNORECASE)
+_FRAME_COLUMN = re.compile(
+    r'\bframe"? *[,;\t|]|[,;\t|] *"?frame"? *$', re.IGNORECASE | re.MULTILINE
+)
 
 
 def has_frame_column(path: Path) -> bool:
@@ -80,7 +82,8 @@ def _region(cells: list[str], shapes: bool) -> tuple[float, ...]:
         return tuple(numbers)
     if len(numbers) == 1 and (shapes or np.isnan(numbers[0])):  # VOT's codes for "no region"
         return _NO_BOX
-    if shapes and len(numbers) > 4 and len(numbers) % 2 == 0:
+    # Neither frame,id,x,y,w,h nor a MOTChallenge line may pass for a polygon.
+    if shapes and len(numbers) >= 8 and len(numbers) % 2 == 0 and numbers[7:] != [-1, -1, -1]:
         points = np.reshape(numbers, (-1, 2))
         return (*points.min(axis=0), *np.ptp(points, axis=0))
     raise ValueError(f"a box is four numbers, x,y,w,h, but there are {len(numbers)}")
