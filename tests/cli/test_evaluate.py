@@ -73,6 +73,16 @@ def test_boxes_saved_from_a_cluster_score_the_same(dataset, tmp_path, capsys):
     assert capsys.readouterr().out.splitlines()[2].split("|")[1:-1] == live[1:-1]
 
 
+def test_boxes_that_are_being_scored_are_not_written_over(dataset, tmp_path, capsys):
+    earlier = tmp_path / "wpm" / "slow.txt"
+    earlier.parent.mkdir()
+    earlier.write_text("41,41,40,40\n" * 30)
+    trackers = ["--tracker", earlier.parent, "--tracker", "wpm"]
+    assert run(dataset / "slow", *trackers, "--save-boxes", tmp_path) == 2
+    assert "also being scored" in capsys.readouterr().err
+    assert earlier.read_text() == "41,41,40,40\n" * 30
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -81,6 +91,7 @@ def test_boxes_saved_from_a_cluster_score_the_same(dataset, tmp_path, capsys):
         (["--tracker", "tests.evaluation.layouts:write_images"], "init and update"),
         (["--tracker", "wpm", "--set", "speed=11"], "wpm has no option 'speed'"),
         (["--tracker", STILL, "--set", "seed=1"], "fits none"),
+        (["--tracker=wpm", "--tracker=wpn", "--set=wpm.seed=1", "--set=wpn.seed=2"], "same seeds"),
         (["--protocol", "all"], "ope, tre or sre"),
         (["--tracker", STILL, "--json", "{}/slow/groundtruth_rect.txt"], "also an input"),
         (["--tracker", STILL, "--report", "{}/missing/report.html"], "folder does not exist"),

@@ -123,7 +123,7 @@ def _entrants(names: list[str], settings: list[str]) -> tuple[list["Entrant"], i
     if any(":" in name for name in names):
         sys.path.append(str(Path.cwd()))  # where people keep the module that they are writing
     own_settings: dict[str, list[str]] = {name: [] for name in names if name in TRACKER_NAMES}
-    first_seed = 0
+    first_seeds: set[int] = set()
     for setting in settings:
         owner, dot, rest = setting.partition(".")
         targeted = bool(dot) and "=" not in owner
@@ -134,24 +134,30 @@ def _entrants(names: list[str], settings: list[str]) -> tuple[list["Entrant"], i
     entrants, missing = [], []
     for name in names:
         options = parse_options(name, own_settings[name]) if name in own_settings else {}
-        first_seed = options.pop("seed", first_seed)
+        if "seed" in options:
+            first_seeds.add(options.pop("seed"))
         entrant = Entrant(name, options)
         try:
             entrant.check()
             entrants.append(entrant)
         except NotInstalledError as error:
             missing.append(str(error))
+    if len(first_seeds) > 1:
+        raise ValueError("All trackers run with the same seeds. Give one --set seed=N.")
     if not entrants:
         raise ValueError(" ".join(missing))
     for advice in missing:
         say(f"Skipped: {advice}")
-    return entrants, first_seed, not missing
+    return entrants, min(first_seeds, default=0), not missing
 
 
 def _box_folders(root: Path, entrants: list["Entrant"]) -> dict[str, Path]:
     live = [entrant.title for entrant in entrants if not entrant.folder]
     folders = {title: root / re.sub(r"[^\w.-]", "_", title) for title in live}
+    scored = {entrant.folder.resolve() for entrant in entrants if entrant.folder}
     for folder in folders.values():
+        if folder.resolve() in scored:
+            raise ValueError(f"{folder} is also being scored. Give --save-boxes another folder.")
         folder.mkdir(parents=True, exist_ok=True)
     return folders
 
