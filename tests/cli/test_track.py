@@ -101,6 +101,26 @@ def test_a_high_speed_camera_s_rate_gives_true_times_and_a_video(clip):
     assert len(read_plainly("v.mp4")) == 10
 
 
+def test_a_cut_stack_of_pages_keeps_its_rows_and_fails(clip, tmp_path, capsys):
+    first, *rest = [Image.fromarray(picture) for _, picture in read_plainly(clip)[:10]]
+    first.save("stack.tif", save_all=True, append_images=rest)
+    whole = (tmp_path / "stack.tif").read_bytes()
+    (tmp_path / "stack.tif").write_bytes(whole[: len(whole) * 55 // 100])
+    assert main(["track", "stack.tif", *BOX, "-o", "t.csv"]) == 1
+    assert "stack.tif cannot be used" in capsys.readouterr().err
+    assert len(list(read_track("t.csv"))) == 5
+
+
+def test_an_image_of_another_depth_is_named_and_ends_the_run(clip, tmp_path, capsys):
+    grey = read_plainly(clip)[0][1][..., 1]
+    (tmp_path / "images").mkdir()
+    for number, pixels in enumerate([grey, grey, grey.astype(np.uint16)]):
+        Image.fromarray(pixels).save(f"images/{number}.png")
+    assert main(["track", "images", *BOX, "-o", "t.csv"]) == 1
+    assert "2.png cannot be used: its pixels are uint16" in capsys.readouterr().err
+    assert len(list(read_track("t.csv"))) == 2
+
+
 def test_a_cut_video_keeps_its_rows_and_fails(clip, tmp_path, capsys):
     with open(clip, "rb") as whole:  # noqa: PTH123
         (tmp_path / "cut.mp4").write_bytes(whole.read(packet_places(clip)[24][0]))

@@ -60,8 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, on `sys.argv` by default, and return its exit status."""
     try:
         with warnings.catch_warnings():
-            # Pillow warns of an image that is about to be refused anyway.
-            warnings.filterwarnings("ignore", "Image size .* exceeds limit")
+            # Pillow warns of images that are about to be refused anyway.
+            warnings.filterwarnings("ignore", "Image size .* exceeds limit|Corrupt EXIF|Truncated")
             build_app()(arguments, prog_name="parttrack")
     except SystemExit as finished:
         return int(finished.code or 0)

@@ -28,6 +28,7 @@ IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 )
 _DEEP_MODES = {"I", "I;16", "I;16L", "I;16B", "F"}
+_DAMAGE = OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError  # as Pillow raises it
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -82,11 +83,12 @@ class ImageSource(Source):
         self.rate = None if fps is None else given_rate(fps)
         self._fps = fps
         with _opened(self.files[0]) as image:
+            first = _upright_pixels(image)
             # A phone's JPEG can hold a second picture, which is a preview or a depth map.
             stack = len(self.files) == 1 and image.format != "MPO"
-            self._pages: int = getattr(image, "n_frames", 1) if stack else 1
-            first = _upright_pixels(image)
+            self._pages = _count_pages(image) if stack else 1
         self.height, self.width = first.shape[:2]
+        self._depth = first.dtype
         self._shown = _range_to_show(first)
 
     def count(self) -> int:
@@ -111,6 +113,8 @@ class ImageSource(Source):
             raise ValueError(
                 f"it is {width}x{height}, but the first image is {self.width}x{self.height}"
             )
+        if pixels.dtype != self._depth:
+            raise ValueError(f"its pixels are {pixels.dtype}, but the first image's {self._depth}")
         time = None if self._fps is None else index / self._fps
         return ImageFrame(index, time, pixels, self._shown)
 
@@ -127,9 +131,17 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise too_large(str(path)) from None
     except UnidentifiedImageError:
         raise ValueError(f"{path} is not an image, or is damaged.") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or error
         raise ValueError(f"{path} cannot be used: {cause}.") from None
+
+
+def _count_pages(image: Image.Image) -> int:
+    """In a stack that is cut short, the broken page counts, so that reading ends with its error."""
+    try:
+        return getattr(image, "n_frames", 1)
+    except _DAMAGE:
+        return image.tell() + 1
 
 
 def _upright_pixels(image: Image.Image) -> NDArray[Any]:
