@@ -54,14 +54,14 @@ def test_bad_names_and_options_are_explained():
 
 def test_a_hint_finds_a_target_that_jumped(name):
     there = (20.0, 170.0, 48.0, 56.0)
-    scene = Scene([[START] * 4 + [there]])
+    scene = Scene([[START] * 4 + [there] * 2])
     tracker = parttrack.create(name)
     tracker.init(scene[0], START)
     for index in (1, 2, 3):
         tracker.update(scene[index])
-    result = tracker.update(scene[4], hint=(24, 167, 48, 56))
-    assert result.found
-    assert result.box.overlap(scene.paths[0][4]) > 0.75
+    for result in (tracker.update(scene[4], hint=(24, 167, 48, 56)), tracker.update(scene[5])):
+        assert result.found
+        assert result.box.overlap(scene.paths[0][4]) > 0.75
 
 
 def test_correct_moves_the_tracker_and_it_goes_on_from_there(name):

@@ -131,8 +131,20 @@ def test_bad_frames_are_refused_and_change_nothing(name):
             tracker.update(frame)
     with pytest.raises(ValueError, match="NaN"):
         tracker.init(spoiled, START)
+    with pytest.raises(ValueError, match="NaN"):
+        tracker.correct(spoiled, (100, 60, 70, 60))
     results += map(tracker.update, frames[4:])
     assert results == follow(name, frames)
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_a_black_first_frame_does_not_fix_the_range_of_pixels(name, dtype):
+    frames = [frame.astype(dtype) for frame in FRAMES]
+    tracker = parttrack.create(name)
+    tracker.init(frames[0] * 0, START)
+    results = [tracker.correct(frames[0], START), *map(tracker.update, frames[1:])]
+    assert results[-1].found
+    assert overlaps(results, SCENE.paths[0])[-1] > 0.7
 
 
 def test_a_flat_first_box_has_low_confidence(name):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -92,7 +93,10 @@ class Tracker(Options, ABC):
         `frame` becomes the previous frame. No earlier update is undone: to forget, call `init`.
         """
         follower, checked = self._resume(frame)
-        follower.correct(checked, checked_box(box, checked.width, checked.height))
+        target = checked_box(box, checked.width, checked.height)
+        follower = deepcopy(follower)  # so that NaN pixels, met half-way, spoil nothing
+        follower.correct(checked, target)
+        self._run.follower = follower
         return follower.result
 
     def _resume(self, picture: Picture) -> tuple[Follower, Frame]:
@@ -110,4 +114,7 @@ class Tracker(Options, ABC):
                 f"The frame's pixels are {frame.dtype}, but tracking began on {run.dtype}. "
                 "Convert it, or call init again."
             )
+        if run.levels.provisional:
+            frame.settle_levels(frame.bounds)
+            run.levels = frame.levels
         return run.follower, frame

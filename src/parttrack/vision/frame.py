@@ -20,6 +20,8 @@ class Levels(NamedTuple):
 
     gain: float = 1.0
     offset: float = 0.0
+    provisional: bool = False
+    """Whether they come from a blank frame, which says nothing of the video's range."""
 
 
 class Frame:
@@ -63,11 +65,14 @@ class Frame:
         known = np.append(scene[np.isfinite(scene)], inside.flat[0])
         scene_low, scene_high = np.percentile(known, (0.1, 99.9))
         low, high = float(min(scene_low, inside.min())), float(max(scene_high, inside.max()))
+        if high - low <= 1e-6 * abs(high):
+            self.levels = Levels(0.0, 0.0, provisional=True)
+            return
         for white in (1.0, 255.0, 65535.0):
-            if low >= 0 and high <= white * 1.001 and not 0 < high - low < white / 2:
+            if low >= 0 and high <= white * 1.001 and high - low >= white / 2:
                 self.levels = Levels(255 / white)
                 return
-        gain = 255 / (high - low) if high > low else 1.0
+        gain = 255 / (high - low)
         self.levels = Levels(gain, -low * gain)
 
     def _read(self, region: Box, shape: tuple[int, int, int], taps: int) -> Floats:
@@ -81,7 +86,7 @@ class Frame:
         window = self._read(region, shape, taps)
         if self._buffer.itemsize == 1:
             return window
-        gain, offset = self.levels
+        gain, offset, _ = self.levels
         scaled = _finite(window) * np.float64(gain) + offset
         # Headroom for a scene that brightens, but none for values whose squares overflow.
         return np.clip(scaled, -2048, 2048).astype(np.float32)

@@ -45,9 +45,13 @@ class Lattice:
 
     @classmethod
     def fitting(cls, box: Box) -> "Lattice":
-        """Square cells, except that those of a very long box are stretched along it."""
+        """Square cells, except that those of a very long box are long too."""
         cell = max(math.sqrt(box.area) / CELLS_A_SIDE, _SMALLEST_CELL)
-        return cls(min(box.h / cell, _MOST_CELLS), min(box.w / cell, _MOST_CELLS))
+        height, width = (
+            min(max(side / cell, min(side / _SMALLEST_CELL, _FEWEST_CELLS)), _MOST_CELLS)
+            for side in (box.h, box.w)
+        )
+        return cls(height, width)
 
     @property
     def body(self) -> tuple[int, int]:

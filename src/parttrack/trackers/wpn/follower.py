@@ -87,6 +87,8 @@ class BlockFollower:
                 box, view = self._box, self._view
             self._learn(frame, box, found, sightings, valid)
         self._advance(box, view, state, places, sightings.confidence * valid)
+        if hint is not None:  # a jump to a hint is no velocity
+            self._velocity = np.zeros(2)
 
     def _expect(self, hint: Box | None) -> Box:
         if hint is not None:
