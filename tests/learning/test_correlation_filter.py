@@ -9,9 +9,9 @@ TARGET, WIDTH, CENTRE, EDGE = (4.0, 6.0), 1.2, 0.5, 3.0
 
 
 def new_filter():
-    return CorrelationFilter(
-        CHANNELS, SIDE, target=TARGET, peak_width=WIDTH, centre_penalty=CENTRE, edge_penalty=EDGE
-    )
+    learner = CorrelationFilter(CHANNELS, SIDE, peak_width=WIDTH)
+    learner.penalise(TARGET, CENTRE, EDGE)
+    return learner
 
 
 def sample(seed):

@@ -22,17 +22,7 @@ UPSAMPLING = 2
 class CorrelationFilter:
     """Learns to answer a square feature map with a Gaussian peak on the target."""
 
-    def __init__(
-        self,
-        channels: int,
-        side: int,
-        *,
-        target: tuple[float, float],
-        peak_width: float,
-        centre_penalty: float,
-        edge_penalty: float,
-    ) -> None:
-        """`target` is its width and height in cells; the penalty grows from its centre outward."""
+    def __init__(self, channels: int, side: int, *, peak_width: float) -> None:
         self._side = side
         frequencies = side * (side // 2 + 1)
         rows, columns = np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)
@@ -41,17 +31,16 @@ class CorrelationFilter:
         usable = (abs(rows) < 0.499) & (columns < 0.499)
         self._usable = usable.astype(real).ravel()
         self._label = (2 * np.pi * peak_width**2 * label * usable).astype(real).ravel()
-        # A penalty of the form 1 - cos is a five-point stencil over the frequencies.
-        slope_x, slope_y = (
-            (edge_penalty - centre_penalty) / (1 - np.cos(np.pi * extent / side))
-            for extent in target
-        )
-        self._stencil = np.array(
-            [centre_penalty + slope_x + slope_y, -slope_x / 2, -slope_y / 2], real
-        )
+        self._stencil = np.array([1, 0, 0], real)
         self._moments = np.zeros((channels * (channels + 1) // 2, 2, frequencies), real)
         self._mean = np.zeros((channels, 2, frequencies), real)
         self._filter = np.zeros((channels, 2, frequencies), real)
+
+    def penalise(self, target: tuple[float, float], centre: float, edge: float) -> None:
+        """Set the penalty at the centre and edge of a target of this width and height in cells."""
+        # A penalty of the form 1 - cos is a five-point stencil over the frequencies.
+        x, y = ((edge - centre) / (1 - np.cos(np.pi * extent / self._side)) for extent in target)
+        self._stencil = np.array([centre + x + y, -x / 2, -y / 2], real)
 
     def transform(self, features: Floats) -> Floats:
         """The spectrum of features of shape (channels, side, side)."""

@@ -62,7 +62,7 @@ class FusionFollower:
         believed = self._is_believed(frame, near, could_be_it)
         here = near.pose if believed else expected
         if hint is None and (rescued := self._ask_reserve(frame, here, situation)):
-            self._appearance = self._reserve.restore()
+            self._appearance, _ = self._reserve.restore()
             if is_taken(rescued.pose.box, avoid):
                 self._coast(frame, expected, near)
             else:
@@ -185,6 +185,9 @@ class FusionFollower:
             at_the_edge = self._in_frame(expected, frame) < _AT_THE_EDGE
             self._left_by_the_edge = at_the_edge and not self._surroundings.was_cut
         self._lost_for += 1
+        if self._left_by_the_edge and self._lost_for == _BRIEF_LOSS and self._options.reserve:
+            self._appearance, whole = self._reserve.restore()  # the last views were cut off
+            expected = whole.at(expected.centre)
         self._pose = expected.centred_in(frame.bounds)
         self._velocity *= _COASTING
         shown = self._appearance.outline.fitted(self._pose)

@@ -78,12 +78,12 @@ class Reserve:
             return None
         return found if found.evidence.colour > colour + _BETTER_COLOUR else None
 
-    def restore(self) -> Appearance:
-        """The appearance to go on with, after `check` has found the object."""
+    def restore(self) -> tuple[Appearance, Pose]:
+        """The copy to go on with, and the object's pose when it was made."""
         self._stand_down()
         self._newer = self._older
-        appearance: Appearance = pickle.loads(self._older)[0]
-        return appearance
+        appearance, pose = pickle.loads(self._older)
+        return appearance, pose
 
     def _stand_down(self) -> None:
         self._frames_left = 0

@@ -18,6 +18,8 @@ from parttrack.vision.resampling import Floats
 _PEAK_WIDTH = 0.8  # cells
 _CENTRE_PENALTY, _EDGE_PENALTY = 1.5, 6.0
 _COLOUR_SHARE = 0.3
+_SELF_RELIANT = 0.66  # of the peak, on other ground
+_PLAIN_EDGE_PENALTY, _PLAIN_COLOUR_SHARE = 14.0, 0.5
 _NEARNESS_WIDTH = 2.0  # of the object's size
 _TEMPLATE_REACH = 1.2  # likewise
 
@@ -69,14 +71,8 @@ class Root:
         self._grid = first.grid
         self._colour_share = real(_COLOUR_SHARE if colour else 0)
         self.histograms = Histograms(BIN_COUNT)
-        self._filter = CorrelationFilter(
-            CHANNELS,
-            SIDE,
-            target=first.grid,
-            peak_width=_PEAK_WIDTH,
-            centre_penalty=_CENTRE_PENALTY,
-            edge_penalty=_EDGE_PENALTY,
-        )
+        self._filter = CorrelationFilter(CHANNELS, SIDE, peak_width=_PEAK_WIDTH)
+        self._filter.penalise(first.grid, _CENTRE_PENALTY, _EDGE_PENALTY)
         distance = (np.arange(SIDE * UPSAMPLING) / UPSAMPLING - _MIDDLE) / TARGET_CELLS
         self._nearness = np.exp(-0.5 * (distance / _NEARNESS_WIDTH) ** 2).astype(real)
         self._lessons = 0
@@ -117,6 +113,15 @@ class Root:
     def teach(self, window: Window, share: float) -> None:
         """Learn a box that the user gave, in the middle of `window`, as `share` of all we know."""
         self.histograms.learn(window.bins, window.colour_box(0j), share)
+        self._teach_filter(window, share)
+        # On busy ground a plain object gives the filter little, and it would follow the ground.
+        moved = window.on_other_ground()
+        if self.look(moved).central_peak < _SELF_RELIANT * self.look(window).central_peak:
+            self._filter.penalise(self._grid, _CENTRE_PENALTY, _PLAIN_EDGE_PENALTY)
+            self._colour_share = real(_PLAIN_COLOUR_SHARE if self._colour_share else 0)
+            self._teach_filter(moved, share / 2)
+
+    def _teach_filter(self, window: Window, share: float) -> None:
         features, _ = describe(window, self.histograms.likelihood(window.bins))
         self._given = self._filter.transform(features)
         self._filter.observe(self._given, (_MIDDLE, _MIDDLE), share)

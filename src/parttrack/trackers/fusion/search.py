@@ -11,10 +11,10 @@ from parttrack.trackers.fusion.pose import Pose
 from parttrack.trackers.fusion.verdict import REGAIN_FAR, SURE, Situation
 from parttrack.vision.frame import Frame
 
-_MOST_PROPOSALS, _LOOKS = 10, 2  # a frame
+_MOST_PROPOSALS, _LOOKS = 12, 3  # a frame
 _SAME_PLACE = 0.5  # overlap
 _FRAMES_TO_CONVINCE = 3
-_WORTH_ANOTHER_LOOK = 0.2  # presence
+_WORTH_ANOTHER_LOOK = 0.3  # presence
 _MOST_GROWTH = 2.5
 _RIVAL_WEIGHT = 0.35
 _SHAPE_HASTE = 1.5

@@ -75,7 +75,7 @@ class ShapeFitter:
             steps[k] * self._gains[k] * _vertex(others[2 * k], middle, others[2 * k + 1])
             for k in range(3)
         ]
-        return Fit(gradients, support, tuple(change))
+        return Fit(gradients, support * sighting.gradient_gain, tuple(change))
 
 
 def _vertex(less: float, middle: float, more: float) -> float:

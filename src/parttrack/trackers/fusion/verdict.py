@@ -18,7 +18,7 @@ GRACE = 10
 
 _RATE = 0.03
 _FIRST_SHARE = 0.8  # the filter answers its own sample better than it will the next frame
-_LEAST_PEAK, _LEAST_SUPPORT, _LEAST_COLOUR = 0.3, 0.1, 0.1
+_LEAST_PEAK, _LEAST_SUPPORT, _LEAST_COLOUR = 0.3, 0.15, 0.1
 
 
 class Situation(Enum):
@@ -53,11 +53,13 @@ class Expectation:
         self.peak = max(_FIRST_SHARE * given.peak, _LEAST_PEAK)
         self._support = max(_FIRST_SHARE * given.support, _LEAST_SUPPORT)
         self.colour = 0.9
+        self._likeness = _FIRST_SHARE * given.likeness
         self._lessons = 0
 
     def presence(self, seen: Evidence, situation: Situation) -> float:
         """About 1 for the object as it usually looks, and about 0 for anything else."""
-        strength = 0.6 * seen.peak / self.peak + 0.4 * seen.support / self._support
+        support = seen.support / self._support
+        strength = 0.6 * seen.peak / self.peak + 0.4 * support
         rivalry = min(max(seen.rival / max(seen.peak, 1e-3), 0.3), 1.0)
         colour = min(seen.colour / self.colour, 1.0)
         # Visible parts excuse strange colours, and a lone peak half excuses them: it is the light.
@@ -67,16 +69,20 @@ class Expectation:
         presence += 0.3 * min(seen.visible, 0.5)
         match situation:
             case Situation.OTHER_SHOT:
-                return presence - 0.25
+                return presence - 0.45
             case Situation.SHOT_RESUMED:
-                return presence + 0.2
+                return presence + 0.1
             case Situation.WALKED_OUT:
                 return presence - 0.3 - (1 - colour)
-        return presence
+        # Colours and surroundings outlast an object that has vanished from ground like itself.
+        unlike = self._likeness > 0.6 and seen.likeness < 0.25
+        vanished = unlike and seen.visible < 0.25 and support < 0.3
+        return min(presence, FOLLOW / 2) if vanished else presence
 
     def learn(self, seen: Evidence) -> None:
         self._lessons += 1
         rate = max(_RATE, 1 / (self._lessons + 2))
+        self._likeness += max(rate, 0.1) * (seen.likeness - self._likeness)
         self.peak = max(self.peak + rate * (seen.peak - self.peak), _LEAST_PEAK)
         self._support = max(self._support + rate * (seen.support - self._support), _LEAST_SUPPORT)
         self.colour = max(self.colour + rate * (seen.colour - self.colour), _LEAST_COLOUR)

@@ -1,6 +1,7 @@
 """The pixels around a pose, resampled so that the object is upright and of the grid's size."""
 
 import math
+from copy import copy
 
 import numpy as np
 from numpy import float32 as real
@@ -40,15 +41,24 @@ class Window:
                 (w * sin / region.h, h * cos / region.h),
             )
             grey, colour = _turned(grey, turn), _turned(colour, turn)
-        self.grey, self.colour = grey, colour
-        self.bins = colour_bins(colour)
-        self.gradients = hog(grey[0], HOG_NOISE)
+        self._hold(grey, colour)
         self.taper = _TAPER
         """Each cell's weight: falling toward the rim, and 0 outside the frame."""
         left, top, right, bottom = region.corners
         if left < 0 or top < 0 or right > frame.width or bottom > frame.height:
             across, down = complex(cos, sin) * w / SIDE, complex(-sin, cos) * h / SIDE
             self.taper = _inside(_TAPER, pose.centre, across, down, frame.width, frame.height)
+
+    def on_other_ground(self) -> "Window":
+        """This window with all but the object in its middle turned upside down."""
+        other = copy(self)
+        other._hold(*(_regrounded(planes, self.grid) for planes in (self.grey, self.colour)))
+        return other
+
+    def _hold(self, grey: Floats, colour: Floats) -> None:
+        self.grey, self.colour = grey, colour
+        self.bins = colour_bins(colour)
+        self.gradients = hog(grey[0], HOG_NOISE)
 
     def pose_at(self, offset: complex) -> Pose:
         return self.pose.at(self.pose.point(offset.real / self.grid.w, offset.imag / self.grid.h))
@@ -65,6 +75,13 @@ class Window:
         step = COLOUR_CELL * reach / side
         fit = np.array([[(step * self.grid.w, 0.0, x), (0.0, step * self.grid.h, y)]])
         return warp(planes, fit, side, side)
+
+
+def _regrounded(planes: Floats, grid: Grid) -> Floats:
+    side = planes.shape[1]
+    distance = abs(np.arange(side) + 0.5 - side / 2) * SIDE / side
+    inside = (distance < grid.h / 2)[:, None] & (distance < grid.w / 2)
+    return np.where(inside, planes, planes[:, ::-1, ::-1])
 
 
 def _turned(planes: Floats, turn: tuple[tuple[float, float], tuple[float, float]]) -> Floats:
