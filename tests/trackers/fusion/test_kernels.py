@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from parttrack.evaluation.synthetic import Scene
-from parttrack.trackers.fusion import appearance, features, outline, parts, root, shape
+from parttrack.trackers.fusion import features, outline, parts, root, shape
+from parttrack.trackers.fusion.likeness import GivenView
 from parttrack.trackers.fusion.pose import SIDE, Grid, Pose
 from parttrack.trackers.fusion.window import Window
 from parttrack.vision.frame import Frame
@@ -51,12 +52,22 @@ def test_trials_are_centred_and_scored():
     np.testing.assert_allclose(shape._responses(trials, np.tile(template, 7)), expected, atol=1e-3)
 
 
-def test_likeness_is_a_correlation():
-    seen, known = noise(31, 7, 9), noise(31, 7, 9) + noise(31, 7, 9, seed=1)
-    inner = np.array([seen, known])[:, :, 1:-1, 1:-1]
+def test_likeness_is_each_views_correlation_within_its_rim():
+    given = noise(31, 7, 9)
+    views = [given + 0.5 * seed * noise(31, 7, 9, seed=seed) for seed in range(4)]
+    inner = np.array([given, *views])[:, :, 1:-1, 1:-1]
     inner -= inner.mean(axis=(2, 3), keepdims=True)
-    expected = np.corrcoef(inner.reshape(2, -1))[0, 1]
-    assert appearance._likeness(seen, known) == pytest.approx(expected, abs=1e-3)
+    expected = np.corrcoef(inner.reshape(5, -1))[0, 1:]
+    found = GivenView(given, 4).likeness(np.concatenate(views, axis=2))
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
+def test_colours_outside_the_frame_count_for_nothing():
+    window = window_at(complex(0, 120))
+    plane = window.in_frame(np.ones_like(window.colour[0]))
+    left, right = np.hsplit(plane, 2)
+    assert not left.any()
+    assert right == pytest.approx(1)
 
 
 def test_each_part_is_cut_and_compared_on_its_own_cells():

@@ -100,6 +100,28 @@ def test_an_object_that_walks_out_is_known_when_it_returns_but_a_stranger_is_not
     assert not any(result.found for result in follow("fusion", stranger)[40:])
 
 
+def test_an_object_that_the_camera_left_is_found_in_other_light():
+    wide = Scene([[(60, 90, 48, 56)]], size=(640, 240))[0]
+    away = [wide[:, left : left + 320] for left in range(0, 180, 6)]
+    tinted = [(frame * (1, 0.8, 0.65)).astype(np.uint8) for frame in away[::-1]]
+    results = follow("fusion", away + tinted, (60, 90, 48, 56))
+    assert not any(result.found for result in results[18:40])
+    assert results[-1].found
+    assert results[-1].box.overlap(Box(60, 90, 48, 56)) > 0.75
+
+
+def test_after_a_cut_back_from_a_moved_camera_the_object_is_told_from_its_twin():
+    box = Box(400, 200, 32, 32)
+    wide = Scene([[box]], size=(900, 480))[0]
+    wide[190:242, 590:642] = wide[190:242, 390:442]
+    other = 255 - Scene([[None]], size=(640, 480), seed=5)[0]
+    # The twin comes back just where the object was.
+    frames = [wide[:, :640]] * 5 + [other] * 10 + [wide[:, 200:840]] * 3
+    last = follow("fusion", frames, box)[-1]
+    assert last.found
+    assert last.box.overlap(box.shifted(-200, 0)) > 0.75
+
+
 def test_a_cut_to_other_footage_is_lost_throughout():
     scene, other = Scene([wander(START, 60)], noise=2), Scene([wander(START, 60)], seed=5)
     frames = [255 - other[index] if 20 <= index < 40 else scene[index] for index in range(60)]

@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy import float32 as real
-from numpy import uint64 as index
 
-from parttrack.compiled import kernel
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.outline import Outline
 from parttrack.trackers.fusion.parts import Parts
@@ -16,10 +13,9 @@ from parttrack.trackers.fusion.shape import Fit, ShapeFitter
 from parttrack.trackers.fusion.verdict import SURE, Evidence, Expectation, Situation
 from parttrack.trackers.fusion.window import Window
 from parttrack.vision.frame import Frame
-from parttrack.vision.resampling import Floats
 
 _CORRECTION_SHARE = 0.5
-_DOUBTFUL_TRUST = 0.5
+_DOUBTFUL_TRUST = 0.7
 _STEADY_PEAK = 0.88  # of the previous frame's
 _SHAPELESS_PEAK = 0.45  # of the usual one
 _STEADY_SHAPE = 0.018
@@ -48,7 +44,6 @@ class Appearance:
         self._options, self._rng, self._grid = options, rng, Grid.fitting(pose.box)
         window = Window(frame, pose, self._grid)
         self.root = Root(window, colour=options.colour)
-        self._shape = ShapeFitter(options)
         self._accept(window)
 
     def teach(self, frame: Frame, pose: Pose) -> None:
@@ -113,10 +108,9 @@ class Appearance:
         return pose
 
     def _accept(self, window: Window) -> None:
-        self._steady = None
+        self._steady, self._shape = None, ShapeFitter(self._options)
         given = replace(self.root.look(window), offset=0j)
         fit = self._shape.fit(given, self.root)
-        self._given_gradients = fit.gradients
         self.parts = Parts(given, fit.gradients, self._rng)
         self.outline = Outline(given)
         evidence = self._evidence(given, fit, 1.0)
@@ -125,26 +119,4 @@ class Appearance:
 
     def _evidence(self, sighting: Sighting, fit: Fit, visible: float) -> Evidence:
         colour = self.root.resemblance(sighting.window, sighting.offset)
-        likeness = _likeness(fit.gradients, self._given_gradients)
-        return Evidence(sighting.peak, sighting.rival, fit.support, colour, visible, likeness)
-
-
-@kernel
-def _likeness(seen: Floats, known: Floats) -> float:
-    """The correlation of two maps of gradients within their rim, each channel less its mean."""
-    channels, rows, columns = seen.shape
-    count = real((rows - 2) * (columns - 2))
-    product, seen_energy, known_energy = real(0), real(1e-3), real(1e-3)
-    for c in range(channels):
-        a_sum = b_sum = real(0)
-        for y in range(1, rows - 1):
-            for x in range(1, columns - 1):
-                a, b = seen[index(c), index(y), index(x)], known[index(c), index(y), index(x)]
-                a_sum, b_sum = a_sum + a, b_sum + b
-                product += a * b
-                seen_energy += a * a
-                known_energy += b * b
-        product -= a_sum * b_sum / count
-        seen_energy -= a_sum * a_sum / count
-        known_energy -= b_sum * b_sum / count
-    return float(product / np.sqrt(max(float(seen_energy * known_energy), 1e-6)))
+        return Evidence(sighting.peak, sighting.rival, fit.support, colour, visible, fit.likeness)

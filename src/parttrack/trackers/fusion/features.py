@@ -1,4 +1,4 @@
-"""The root filter's channels: seven that sum up the 31 of HOG, and four of colour."""
+"""The root filter's channels: seven that sum up the 31 of HOG, four of colour, one of contrast."""
 
 import numpy as np
 from numpy import float32 as real
@@ -7,6 +7,7 @@ from numpy import uint64 as index
 from parttrack.compiled import kernel
 from parttrack.trackers.fusion.window import Window
 from parttrack.vision.colour import colour_cells
+from parttrack.vision.contrast import contrast_cells
 from parttrack.vision.resampling import Floats
 
 
@@ -30,9 +31,10 @@ PROJECTION = _harmonics()
 _GROUPS = np.array(
     [
         (len(PROJECTION), 1.0, 1e-4),  # gradients
-        (1, 0.25, 1e-3),  # brightness
+        (1, 0.25, 6e-3),  # brightness
         (2, 0.7, 4e-3),  # hue
-        (1, 0.6, 1e-3),  # likelihood of the object's colours
+        (1, 0.75, 4e-3),  # likelihood of the object's colours
+        (1, 0.3, 3e-4),  # contrast
     ],
     real,
 )
@@ -43,7 +45,8 @@ def describe(window: Window, likelihood: Floats) -> tuple[Floats, float]:
     """Channels with no mean, tapered, and scaled to their group's strength; and HOG's scaling."""
     channels = np.empty((CHANNELS, *window.taper.shape), real)
     _project(window.gradients, PROJECTION, channels)
-    colour_cells(window.colour, likelihood, channels[len(PROJECTION) :])
+    colour_cells(window.colour, likelihood, channels[len(PROJECTION) : -1])
+    contrast_cells(window.grey[0], channels[-1])
     return channels, float(_balance(channels, window.taper, _GROUPS)[0])
 
 

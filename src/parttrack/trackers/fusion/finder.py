@@ -25,7 +25,7 @@ _SIZES = (1.0, 0.8, 1.0, 1.25, 1.0, 0.62, 1.0, 1.6)
 _LEARN_EVERY, _LEARN_WIDELY_EVERY = 12, 72
 _WARPS = Warps(degrees=12, scale=0.1, shift=0.7, noise=2)
 # Added to each factor of a place's score, since either the light or the view may have changed.
-_ANY_COLOUR, _ANY_PATTERN = 0.1, 0.05
+_ANY_COLOUR, _ANY_PATTERN = 0.05, 0.05
 
 
 class Finder:
@@ -52,10 +52,14 @@ class Finder:
 
     def learn(self, frame: Frame, box: Box) -> None:
         self._lessons += 1
-        self._scans = 0
+        self.restart()
         if self._lessons % _LEARN_EVERY == 3:  # a frame on which the root has least to do
             widely = self._lessons % _LEARN_WIDELY_EVERY == 3
             self._train(frame, box, copies=12, reach=12 if widely else 4)
+
+    def restart(self) -> None:
+        """Begin the next search where the object was, at its last size."""
+        self._scans = 0
 
     def propose(self, frame: Frame, last: Pose, colours: Histograms) -> Iterator[Pose]:
         """Places in the next tile, likeliest first."""

@@ -29,7 +29,7 @@ from parttrack.vision.frame import Frame
 
 _MOMENTUM, _VELOCITY_RATE, _COASTING = 0.6, 0.5, 0.9
 _WEAK_PEAK = 0.7  # of the usual one
-_ELSEWHERE = 0.3  # of the object's size
+_ELSEWHERE, _LEAST_PAN = 0.3, 0.01  # of the object's size
 # Shares of what was in the frame when the user gave the box.
 _LEAST_IN_FRAME, _AT_THE_EDGE = 0.45, 0.75
 _BRIEF_LOSS, _LONG_LOSS = 5, 30  # frames
@@ -54,7 +54,12 @@ class FusionFollower:
         if hint is None and self._stillness.holds(frame):
             return
         expected, sighting = self._look_nearby(frame, hint)
-        situation = Situation.ORDINARY if hint else self._situation(frame, sighting)
+        if hint is None and (place := self._look_for_cut(frame, sighting)) is not None:
+            expected = self._pose = expected.at(place).centred_in(frame.bounds)
+            sighting, self._velocity = self._appearance.look(frame, expected), 0j
+            self._finder.restart()
+            self._search.reset()
+        situation = Situation.ORDINARY if hint else self._situation
         near = self._appearance.glance(sighting) or self._appearance.examine(
             sighting, situation, by_parts=not self._lost_for
         )
@@ -87,7 +92,7 @@ class FusionFollower:
         self._pose, self._velocity = Pose.of(box), 0j
         self._doubts = self._lost_for = 0
         self._reserve = Reserve(self._appearance, self._pose, self._finder)
-        self._left_by_the_edge = False
+        self._exit: Situation | None = None
         self._given_in_frame = box.intersection(frame.bounds).area / box.area
         sureness = float(self._appearance.is_textured)
         self.result = Result(
@@ -138,11 +143,16 @@ class FusionFollower:
     def _is_weak(self, sighting: Sighting) -> bool:
         return sighting.peak < _WEAK_PEAK * self._appearance.expectation.peak
 
-    def _situation(self, frame: Frame, sighting: Sighting) -> Situation:
+    def _look_for_cut(self, frame: Frame, sighting: Sighting) -> complex | None:
+        """Where to look instead, if the video has just cut back to the object's shot."""
         if self._options.camera and (self._lost_for or self._is_weak(sighting)):
-            self._surroundings.look_for_cut(frame, self._camera)
-        if self._left_by_the_edge and self._lost_for > _BRIEF_LOSS:
-            return Situation.WALKED_OUT
+            return self._surroundings.look_for_cut(frame, self._camera)
+        return None
+
+    @property
+    def _situation(self) -> Situation:
+        if self._exit and self._lost_for > _BRIEF_LOSS:
+            return self._exit
         if self._surroundings.is_other_shot:
             return Situation.OTHER_SHOT
         return Situation.SHOT_RESUMED if self._surroundings.was_cut else Situation.ORDINARY
@@ -182,10 +192,9 @@ class FusionFollower:
     def _coast(self, frame: Frame, expected: Pose, near: Candidate) -> None:
         """Lost: drift with the camera and the last velocity, and learn nothing."""
         if not self._lost_for:
-            at_the_edge = self._in_frame(expected, frame) < _AT_THE_EDGE
-            self._left_by_the_edge = at_the_edge and not self._surroundings.was_cut
+            self._exit = self._way_out(frame, expected)
         self._lost_for += 1
-        if self._left_by_the_edge and self._lost_for == _BRIEF_LOSS and self._options.reserve:
+        if self._exit and self._lost_for == _BRIEF_LOSS and self._options.reserve:
             self._appearance, whole = self._reserve.restore()  # the last views were cut off
             expected = whole.at(expected.centre)
         self._pose = expected.centred_in(frame.bounds)
@@ -194,6 +203,15 @@ class FusionFollower:
         parts = tuple(Part(box, 0.0) for box, _ in self._appearance.parts.placed(shown))
         sureness = confidence(near.evidence, min(near.presence, FOLLOW))
         self.result = Result(shown.box, State.LOST, sureness, parts)
+
+    def _way_out(self, frame: Frame, expected: Pose) -> Situation | None:
+        """How the object, just lost, left the picture, if it did."""
+        if self._in_frame(expected, frame) >= _AT_THE_EDGE or self._surroundings.was_cut:
+            return None
+        pan = self._carried(self._pose.centre) - self._pose.centre
+        explains_motion = abs(self._velocity - pan) < abs(pan)
+        panned = explains_motion and abs(pan) > _LEAST_PAN * self._pose.size
+        return Situation.LEFT_BEHIND if panned else Situation.WALKED_OUT
 
     def _prepare_for_next(self, frame: Frame) -> None:
         self._stillness.note(frame, self.result.box if self._clear else None)

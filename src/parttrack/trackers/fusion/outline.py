@@ -13,8 +13,8 @@ from parttrack.trackers.fusion.pose import Pose
 from parttrack.trackers.fusion.root import Sighting
 from parttrack.vision.resampling import Floats
 
-_GAIN, _RATE = 0.6, 0.3
-_UNCHANGED = 0.6  # a likeness to the user's view at which the filter's box needs no help
+_GAIN, _RATE = 0.6, 0.36
+_UNCHANGED = 0.52  # a likeness to the user's view at which the filter's box needs no help
 # The shares of the margins that pass into the root's next sample, and into its size.
 _CENTRING, _RESIZING = 0.7, 0.07
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from parttrack.geometry import Box
 from parttrack.trackers.boxes import LARGEST_IN_FRAMES, SMALLEST_SIDE
 
-SIDE = 36
+SIDE = 32
 """The search window's side, in cells."""
-TARGET_CELLS = 9.0
+TARGET_CELLS = 8.0
 _ELONGATION = 0.8  # thin objects are stretched, to keep enough cells across them
 _MOST_ELONGATED = 5.0
 

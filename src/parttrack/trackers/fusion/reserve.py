@@ -27,8 +27,7 @@ class Reserve:
         # An object coming out from behind something deserves a second look at the same place.
         self._search = Search(finder, places_to_remember=0)
         # The older copy is the one used: an occluder has often begun to show in the newer.
-        # Copies are kept pickled, which is several times quicker to do than `deepcopy`.
-        self._older = self._newer = pickle.dumps((appearance, pose))
+        self._older = self._newer = _copy(appearance, pose)
         self._opened: tuple[Appearance, Pose] | None = None
         self._clear_frames = self._watched_frames = self._frames_left = 0
 
@@ -49,7 +48,7 @@ class Reserve:
         elif clear:
             self._clear_frames += 1
             if self._clear_frames % _COPY_EVERY == 0:
-                self._older, self._newer = self._newer, pickle.dumps((appearance, pose))
+                self._older, self._newer = self._newer, _copy(appearance, pose)
                 self._opened = None
 
     def check(
@@ -88,3 +87,8 @@ class Reserve:
     def _stand_down(self) -> None:
         self._frames_left = 0
         self._search.reset()
+
+
+def _copy(appearance: Appearance, pose: Pose) -> bytes:
+    """Pickling is several times quicker than `deepcopy`, and this protocol copies arrays once."""
+    return pickle.dumps((appearance, pose), protocol=5)

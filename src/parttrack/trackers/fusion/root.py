@@ -15,17 +15,17 @@ from parttrack.trackers.fusion.window import Window
 from parttrack.vision.colour import BIN_COUNT, box_means
 from parttrack.vision.resampling import Floats
 
-_PEAK_WIDTH = 0.8  # cells
-_CENTRE_PENALTY, _EDGE_PENALTY = 1.5, 6.0
+_PEAK_WIDTH = 0.75  # cells
+_CENTRE_PENALTY, _EDGE_PENALTY = 1.5, 6.5
 _COLOUR_SHARE = 0.3
 _SELF_RELIANT = 0.66  # of the peak, on other ground
 _PLAIN_EDGE_PENALTY, _PLAIN_COLOUR_SHARE = 14.0, 0.5
-_NEARNESS_WIDTH = 2.0  # of the object's size
+_NEARNESS_WIDTH = 1.7  # of the object's size
 _TEMPLATE_REACH = 1.2  # likewise
 
 # Neighbouring frames are much alike, so most learning skips some, once the model is not young.
 _YOUTH, _SAMPLE_EVERY, _SOLVE_EVERY = 5, 2, 4
-_FILTER_RATE, _COLOUR_RATE = 0.03, 0.08
+_FILTER_RATE, _COLOUR_RATE = 0.034, 0.08
 # The user's view keeps a tenth of the filter, against drift.
 _REMIND_EVERY, _REMINDER_RATE = 16, 0.024
 _FIRST_STEPS, _STEPS = 40, 3
@@ -65,7 +65,7 @@ class Root:
     gradient_template: Floats
     """The filter over the object and a rim around it, as weights on the channels of HOG."""
     colour_template: Floats
-    """The same for the colour channels."""
+    """The same for the channels of colour and contrast."""
 
     def __init__(self, first: Window, *, colour: bool) -> None:
         self._grid = first.grid
@@ -84,7 +84,7 @@ class Root:
         spectrum = self._filter.transform(features)
         response = self._filter.respond(spectrum)
         # Colour pixels and the upsampled response share one grid.
-        colour = box_means(likelihood, round(self._grid.w), round(self._grid.h))
+        colour = box_means(window.in_frame(likelihood), round(self._grid.w), round(self._grid.h))
         x, y, score, peak, rival = _best_place(response, colour, self._colour_share, self._nearness)
         offset = complex(x / UPSAMPLING - _MIDDLE, y / UPSAMPLING - _MIDDLE)
         return Sighting(

@@ -9,6 +9,7 @@ from numpy import uint64 as index
 from numpy.typing import NDArray
 
 from parttrack.compiled import kernel
+from parttrack.trackers.fusion.likeness import GivenView
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.pose import SIDE, Pose
 from parttrack.trackers.fusion.root import Root, Sighting
@@ -18,11 +19,13 @@ from parttrack.vision.hog import CELL, hog
 from parttrack.vision.resampling import Floats
 
 # For size, aspect and turn: a trial's step, and the share of the way that one frame moves.
-_TRIAL_STEPS = 0.035, 0.05, 0.09
-_GAINS = 0.6, 0.3, 0.45
+_TRIAL_STEPS = 0.042, 0.05, 0.09
+_GAINS = 0.7, 0.24, 0.45
 _TRIALS = 7
+_UPRIGHT = 0.02  # radians; an upright window is cheaper, and most objects never turn
 _THIN = 3.0
 _COLOUR_WEIGHT = 0.8
+_GIVEN_WEIGHT = 3.0
 _LEAST_CURVATURE = 0.01  # of the response: a flatter peak says nothing
 
 
@@ -34,20 +37,26 @@ class Fit:
     """Its HOG less the window's mean, on the template's cells."""
     support: float
     """The filter's response to those gradients alone, without colour or surroundings."""
+    likeness: float
+    """Their correlation with the view that the user gave."""
     change: tuple[float, ...]
     """The logarithms of the factors for size and aspect, and the turn in radians."""
 
     def applied(self, pose: Pose, share: float = 1.0) -> Pose:
         size, aspect, turn = self.change
         w, h = math.exp(share * (size + aspect)), math.exp(share * (size - aspect))
-        return Pose(pose.centre, pose.w * w, pose.h * h, pose.angle + share * turn)
+        angle = pose.angle + share * turn
+        return Pose(pose.centre, pose.w * w, pose.h * h, angle if abs(angle) > _UPRIGHT else 0.0)
 
 
 class ShapeFitter:
+    """The first sighting that it fits is taken as the user's view."""
+
     def __init__(self, options: FusionOptions) -> None:
         wanted = options.scale, options.aspect, options.rotation
         self._gains = [gain * on for gain, on in zip(_GAINS, wanted, strict=True)]
         self._template: Floats | None = None
+        self._given: GivenView | None = None
 
     def fit(self, sighting: Sighting, root: Root) -> Fit:
         window, (planes, rows, columns) = sighting.window, root.colour_template.shape
@@ -69,13 +78,18 @@ class ShapeFitter:
         gradients, support = _centre(trials, window.gradients, root.gradient_template)
         scores = _responses(trials, self._repeated[0])
         scores += _responses(colours, self._repeated[1]) * (_COLOUR_WEIGHT / sighting.gradient_gain)
+        # The filter learns its own errors of shape. The user's view undoes them, while it applies.
+        self._given = self._given or GivenView(gradients, _TRIALS)
+        likenesses = self._given.likeness(trials)
+        likeness = float(likenesses[0])
+        scores += likenesses * (_GIVEN_WEIGHT * max(likeness, 0.0) * abs(float(scores[0])))
 
         middle, *others = scores.tolist()
         change = [
             steps[k] * self._gains[k] * _vertex(others[2 * k], middle, others[2 * k + 1])
             for k in range(3)
         ]
-        return Fit(gradients, support * sighting.gradient_gain, tuple(change))
+        return Fit(gradients, support * sighting.gradient_gain, likeness, tuple(change))
 
 
 def _vertex(less: float, middle: float, more: float) -> float:

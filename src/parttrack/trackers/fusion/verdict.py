@@ -8,7 +8,7 @@ FOLLOW = 0.15
 """keep following, in doubt, for up to `GRACE` frames."""
 TRUST = 0.3
 """learn in full, and change the box's shape."""
-REGAIN_NEAR = 0.4
+REGAIN_NEAR = 0.45
 """find a lost object where it was expected."""
 REGAIN_FAR = 0.5
 """find it elsewhere, on several frames running."""
@@ -29,6 +29,8 @@ class Situation(Enum):
     """The video has cut away."""
     SHOT_RESUMED = auto()
     """It has cut back, to a shot that the object was never seen to leave."""
+    LEFT_BEHIND = auto()
+    """The camera moved off the object, and may well move back."""
     WALKED_OUT = auto()
     """The object left by the frame's edge, so the next thing like it is probably another."""
 
@@ -72,6 +74,8 @@ class Expectation:
                 return presence - 0.45
             case Situation.SHOT_RESUMED:
                 return presence + 0.1
+            case Situation.LEFT_BEHIND:
+                return presence - 0.1
             case Situation.WALKED_OUT:
                 return presence - 0.3 - (1 - colour)
         # Colours and surroundings outlast an object that has vanished from ground like itself.

@@ -18,9 +18,9 @@ from parttrack.vision.resampling import Floats
 
 COLOUR_CELL = 2
 """Colour pixels along a cell's side."""
-HOG_NOISE = 1000.0
+HOG_NOISE = 2000.0
 """Keeps compression artefacts in flat regions from looking like edges."""
-_RISE = np.sin(np.pi * (np.arange(SIDE) + 0.5) / SIDE) ** 2
+_RISE = np.sin(np.pi * (np.arange(SIDE) + 0.5) / SIDE) ** 2.3
 _TAPER = np.outer(_RISE, _RISE).astype(real)
 
 
@@ -59,6 +59,13 @@ class Window:
         self.grey, self.colour = grey, colour
         self.bins = colour_bins(colour)
         self.gradients = hog(grey[0], HOG_NOISE)
+
+    def in_frame(self, plane: Floats) -> Floats:
+        """A colour-sized plane with zeros outside the frame, where the border was repeated."""
+        if self.taper is _TAPER:
+            return plane
+        shares = (self.taper / _TAPER).repeat(COLOUR_CELL, axis=0).repeat(COLOUR_CELL, axis=1)
+        return plane * shares
 
     def pose_at(self, offset: complex) -> Pose:
         return self.pose.at(self.pose.point(offset.real / self.grid.w, offset.imag / self.grid.h))
