@@ -100,6 +100,14 @@ def test_an_object_that_walks_out_is_known_when_it_returns_but_a_stranger_is_not
     assert not any(result.found for result in follow("fusion", stranger)[40:])
 
 
+@pytest.mark.parametrize(("away", "found"), [(10, True), (60, False)])
+def test_a_look_alike_of_other_colours_is_refused_once_the_object_is_long_gone(away, found):
+    frames = list(Scene([[START] * 10 + [None] * away + [START] * 10], noise=2))
+    for frame in frames[-10:]:
+        frame[90:146, 130:178, 1:] //= 2
+    assert follow("fusion", frames)[-1].found == found
+
+
 def test_an_object_that_the_camera_left_is_found_in_other_light():
     wide = Scene([[(60, 90, 48, 56)]], size=(640, 240))[0]
     away = [wide[:, left : left + 320] for left in range(0, 180, 6)]

@@ -197,6 +197,8 @@ class FusionFollower:
         if self._exit and self._lost_for == _BRIEF_LOSS and self._options.reserve:
             self._appearance, whole = self._reserve.restore()  # the last views were cut off
             expected = whole.at(expected.centre)
+        if self._lost_for == _LONG_LOSS and not self._exit and self._surroundings.is_still(frame):
+            self._exit = Situation.WALKED_OUT  # unseen, or it would have been found by now
         self._pose = expected.centred_in(frame.bounds)
         self._velocity *= _COASTING
         shown = self._appearance.outline.fitted(self._pose)

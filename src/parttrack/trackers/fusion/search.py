@@ -18,6 +18,8 @@ _WORTH_ANOTHER_LOOK = 0.3  # presence
 _MOST_GROWTH = 2.5
 _RIVAL_WEIGHT = 0.35
 _SHAPE_HASTE = 1.5
+# Further than it could have moved since the search began, in its own sizes, it must look better.
+_REACH, _REACH_A_STEP, _LEAP_DOUBT = 2.0, 0.1, 0.3
 
 
 class Search:
@@ -31,7 +33,7 @@ class Search:
 
     def reset(self) -> None:
         self._lead: Pose | None = None
-        self._convincing_frames = 0
+        self._convincing_frames = self._steps = 0
         self._tried.clear()
 
     def step(
@@ -60,10 +62,13 @@ class Search:
         pose = best.fit.applied(best.pose, _SHAPE_HASTE)
         same = lead is not None and abs(pose.centre - lead.centre) < pose.size
         run = self._convincing_frames + 1 if same else 1
-        self._convincing_frames = run if best.presence > REGAIN_FAR else 0
+        self._steps += 1
+        leapt = abs(pose.centre - last.centre) > (_REACH + _REACH_A_STEP * self._steps) * last.size
+        presence = best.presence - _LEAP_DOUBT * (leapt and situation is Situation.ORDINARY)
+        self._convincing_frames = run if presence > REGAIN_FAR else 0
         plausible = 1 / _MOST_GROWTH < pose.size / last.size < _MOST_GROWTH
-        self._lead = pose if plausible and best.presence > _WORTH_ANOTHER_LOOK else None
-        sure = best.presence > SURE or self._convincing_frames >= _FRAMES_TO_CONVINCE
+        self._lead = pose if plausible and presence > _WORTH_ANOTHER_LOOK else None
+        sure = presence > SURE or self._convincing_frames >= _FRAMES_TO_CONVINCE
         return best if sure else None
 
     def _is_untried(self, place: Pose) -> bool:

@@ -23,6 +23,7 @@ _SIMILAR_COLOURS, _JUMP = 0.5, 0.15
 _SNAPSHOT_ROWS, _SNAPSHOT_COLUMNS = 120, 160
 _LEAST_SIDE = 4  # snapshot pixels
 _UNCHANGED = 0.2  # of a patch's variance
+_STILL = 0.5  # correlation
 
 
 class Surroundings:
@@ -63,6 +64,13 @@ class Surroundings:
             self._align(frame)
             return complex(*self._last_box.centre)
         return None
+
+    def is_still(self, frame: Frame) -> bool:
+        """Whether most of the picture is as it was while the object was tracked, with no cut."""
+        # The camera's exposure changes when something large leaves, so edges are compared.
+        now, then = (np.diff(picture) for picture in (_snapshot(frame), self._snapshot))
+        scale = np.sqrt(np.vdot(now, now) * np.vdot(then, then))
+        return not self.was_cut and bool(np.vdot(now, then) > _STILL * scale)
 
     def is_bystander(self, frame: Frame, box: Box) -> bool:
         """Whether `box` showed the same thing while the object was tracked somewhere else."""

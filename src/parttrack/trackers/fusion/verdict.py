@@ -32,7 +32,7 @@ class Situation(Enum):
     LEFT_BEHIND = auto()
     """The camera moved off the object, and may well move back."""
     WALKED_OUT = auto()
-    """The object left by the frame's edge, so the next thing like it is probably another."""
+    """The object has left a scene that stayed, so the next thing like it is probably another."""
 
 
 class Evidence(NamedTuple):
