@@ -114,7 +114,7 @@ def ablation(data):
     entrants = [Entrant("fusion", options, label=name) for name, options in ENTRANTS.items()]
     groups = [data / "papers", data / "otb"], [data / "wild"]
     runs = [
-        evaluate(find_sequences(group), entrants, executor=Executor(2), clock=time.thread_time)
+        evaluate(find_sequences(group), entrants, executor=Executor(), clock=time.thread_time)
         for group in groups
     ]
     disturbed = disturbances(find_sequences([*groups[0], *groups[1]]), ENTRANTS)

@@ -156,7 +156,9 @@ def _on_cluster(
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
-        raise ValueError('A scheduler needs Dask: run pip install ".[cluster]".') from None
+        raise ValueError(
+            'A scheduler needs Dask. In parttrack\'s folder, run: pip install ".[cluster]"'
+        ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

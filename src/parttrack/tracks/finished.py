@@ -218,9 +218,9 @@ def tuples(table: NDArray[Any]) -> Iterator[Any]:
         yield from table[start : start + _BATCH].tolist()
 
 
-def spans(frames: Integers, most: int | None = None) -> str:
+def spans(frames: Integers, most: int | None = None, *, every: int = 1) -> str:
     """Rising frame numbers as "frames 3-7, 12", naming at most so many stretches."""
-    runs = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > every) + 1)
     words = [f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs[:most]]
     if len(words) < len(runs):
         words.append(f"and {len(runs) - len(words)} more stretches")

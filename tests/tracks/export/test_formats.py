@@ -191,6 +191,12 @@ def test_yolo_keeps_absence_as_background_but_not_a_given_up_object(supervision,
     assert {frame: len(boxes) for frame, boxes in found.items()} == {0: 1, 1: 0, 2: 1}
 
 
+def test_yolo_names_a_lost_stretch_whole_when_it_is_thinned(clip, tmp_path):
+    rows = rows_of(DOG[:2] + ["lost"] * 6)
+    remarks = export_track(clip, rows, "yolo", tmp_path / "set", every=2)
+    assert "frames 2-6." in remarks[0]
+
+
 def test_yolo_images_are_upright_and_right_after_a_leap(tmp_path):
     turned = [np.ascontiguousarray(np.rot90(numbered(n), -1)) for n in range(400)]
     clip = write_clip(tmp_path / "a.mp4", turned, prepare=lambda s: s.set_display_rotation(90))

@@ -93,7 +93,8 @@ def _chosen_frames(job: Job) -> Integers:
                 "If it is in view there, track with --backward."
             )
     if unsure.any():
-        job.remarks.append(f"Left out, since an object is lost: {spans(frames[unsure], 8)}.")
+        lost = spans(frames[unsure], 8, every=job.options.every)
+        job.remarks.append(f"Left out, since an object is lost: {lost}.")
     return np.asarray(frames[~unsure])
 
 
