@@ -6,7 +6,6 @@ DATA holds the folders papers, otb, wild and longterm.
 """
 
 import argparse
-import time
 from itertools import islice
 from pathlib import Path
 
@@ -113,16 +112,15 @@ def disturbances(sequences, entrants):
 def ablation(data):
     entrants = [Entrant("fusion", options, label=name) for name, options in ENTRANTS.items()]
     groups = [data / "papers", data / "otb"], [data / "wild"]
-    runs = [
-        evaluate(find_sequences(group), entrants, executor=Executor(), clock=time.thread_time)
-        for group in groups
-    ]
+    timed = evaluate([one.head(100) for one in find_sequences([data / "papers"])], entrants)
+    runs = [evaluate(find_sequences(group), entrants, executor=Executor()) for group in groups]
     disturbed = disturbances(find_sequences([*groups[0], *groups[1]]), ENTRANTS)
     print("| | AUC, OTB | AUC, wild | Update, ms | Cut: lost | Cut: found again | Patch | Bar |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name in ENTRANTS:
         otb, wild = (run.trackers[name].overall for run in runs)
-        cells = f"{otb.scores.auc:.3f}", f"{wild.scores.auc:.3f}", f"{1000 / otb.fps:.2f}"
+        update = 1000 / timed.trackers[name].overall.fps
+        cells = f"{otb.scores.auc:.3f}", f"{wild.scores.auc:.3f}", f"{update:.2f}"
         print("|", " | ".join([name, *cells, *(f"{value:.2f}" for value in disturbed[name])]), "|")
 
 

@@ -18,6 +18,7 @@ _CORRECTION_SHARE = 0.5
 _DOUBTFUL_TRUST = 0.7
 _STEADY_PEAK = 0.88  # of the previous frame's
 _SHAPELESS_PEAK = 0.45  # of the usual one
+_HIDDEN_SHAPE_SHARE = 0.3
 _STEADY_SHAPE = 0.018
 
 
@@ -92,9 +93,10 @@ class Appearance:
         if doubtful:
             self.root.learn(sighting, sighting.offset, _DOUBTFUL_TRUST)
             return pose
-        # A blurred or changed view says little about shape.
+        # A blurred, changed or half hidden view says little about shape.
         share = 2 * (found.evidence.peak / self.expectation.peak - _SHAPELESS_PEAK)
-        pose, offset = found.fit.applied(pose, min(max(share, 0.2), 1.0)), sighting.offset
+        share = min(max(share, 0.2), 1.0) * (_HIDDEN_SHAPE_SHARE if self.parts.occluded else 1.0)
+        pose, offset = found.fit.applied(pose, share), sighting.offset
         if self._options.outline and not self.parts.occluded:
             self.outline.update(sighting, found.evidence.likeness)
             pose, offset = self.outline.resized(pose), self.outline.centred(sighting)

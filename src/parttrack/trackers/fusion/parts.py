@@ -32,7 +32,7 @@ _RATE, _USUAL_RATE = 0.1, 0.05
 _MIXTURE = MixtureOptions(start="mean", components=2, least_sigma=12.0, rate=_RATE)
 _FIRST_SIGMA = 18.0
 _FIRST_USUAL, _LEAST_USUAL = 0.8, 0.4
-_CHANCE_CORRELATION = 0.4  # of the usual one
+_CHANCE_CORRELATION = 0.55  # of the usual one
 _HIDDEN_BELOW, _BACK_ABOVE = 0.25, 0.6
 _OCCLUDING_COUNT = 2
 # Frames for which a part may be hidden, with others or alone, before it is taken to have changed.
