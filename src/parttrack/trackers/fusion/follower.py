@@ -34,7 +34,6 @@ _ELSEWHERE, _LEAST_PAN = 0.3, 0.01  # of the object's size
 _LEAST_IN_FRAME, _AT_THE_EDGE = 0.45, 0.75
 _BRIEF_LOSS, _LONG_LOSS = 5, 30  # frames
 _TRIED_PLACES = 20
-_DEEPLY_HIDDEN = 3  # parts
 
 
 class FusionFollower:
@@ -218,6 +217,6 @@ class FusionFollower:
     def _prepare_for_next(self, frame: Frame) -> None:
         self._stillness.note(frame, self.result.box if self._clear else None)
         if self._options.reserve and self._options.search:
-            hidden = self._appearance.parts.hidden_count >= _DEEPLY_HIDDEN
-            deep = self._lost_for == 1 or (hidden and self._lost_for < _LONG_LOSS)
-            self._reserve.note(self._appearance, self._pose, clear=self._clear, deep=deep)
+            occluded = self._appearance.parts.occluded and self._lost_for < _LONG_LOSS
+            hidden = occluded or self._lost_for == 1
+            self._reserve.note(self._appearance, self._pose, clear=self._clear, hidden=hidden)

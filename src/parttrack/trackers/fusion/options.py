@@ -24,5 +24,5 @@ class FusionOptions(Options):
     search: bool = True
     """Search the whole frame for a lost object, not only where it was last seen."""
     reserve: bool = True
-    """After a deep occlusion, check with an earlier model that the box has not left with the
+    """After an occlusion, check with an earlier model that the box has not left with the
     occluder. It needs `parts` and `search`."""

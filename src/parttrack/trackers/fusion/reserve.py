@@ -1,7 +1,7 @@
 """A copy of the object's appearance from before it was hidden.
 
 Something that covers the object slowly is learned little by little, until the box leaves with it.
-Learning less would lose objects that turn or bend. So for a while after a deep occlusion the copy
+Learning less would lose objects that turn or bend. So for a while after an occlusion the copy
 checks the box, and if that has come to hold other colours and patterns, looks for the object.
 """
 
@@ -40,10 +40,10 @@ class Reserve:
         """Whether this frame is one to `check`."""
         return self.is_watching and self._watched_frames % _CHECK_EVERY == 0
 
-    def note(self, appearance: Appearance, pose: Pose, *, clear: bool, deep: bool) -> None:
-        """End a frame on which the object was in `clear` view, in `deep` occlusion, or neither."""
-        if deep or self.is_watching:
-            self._frames_left = _WATCH_FOR if deep else self._frames_left - 1
+    def note(self, appearance: Appearance, pose: Pose, *, clear: bool, hidden: bool) -> None:
+        """End a frame on which the object was in `clear` view, `hidden` at all, or neither."""
+        if hidden or self.is_watching:
+            self._frames_left = _WATCH_FOR if hidden else self._frames_left - 1
             self._watched_frames += 1
         elif clear:
             self._clear_frames += 1
