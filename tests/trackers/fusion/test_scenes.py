@@ -169,7 +169,7 @@ def test_a_plain_square_is_followed_over_busy_ground(colour, speed):
     assert last.box.overlap(Box(100 + speed * 30, 100, 40, 40)) > 0.7
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(12))
 def test_an_object_that_vanishes_from_ground_like_itself_is_lost(seed):
     rng = np.random.default_rng(seed)
     ground, patch = blurred_noise(rng, (240, 320, 1), 2), blurred_noise(rng, (40, 40, 1), 2)

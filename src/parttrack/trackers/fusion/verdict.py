@@ -79,8 +79,8 @@ class Expectation:
             case Situation.WALKED_OUT:
                 return presence - 0.3 - (1 - colour)
         # Colours and surroundings outlast an object that has vanished from ground like itself.
-        unlike = self._likeness > 0.6 and seen.likeness < 0.25
-        vanished = unlike and seen.visible < 0.25 and support < 0.3
+        unlike = self._likeness > 0.6 and seen.likeness < 0.45 * self._likeness
+        vanished = unlike and seen.visible < 0.4 and seen.peak < 0.45 * self.peak
         return min(presence, FOLLOW / 2) if vanished else presence
 
     def learn(self, seen: Evidence) -> None:
