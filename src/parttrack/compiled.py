@@ -23,10 +23,23 @@ _SETTINGS = {
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first call: serial, without the GIL, and cached where possible."""
+    return _compiled(function)
+
+
+def subkernel(function: Function) -> Function:
+    """A kernel that other kernels call, and that is always inlined there.
+
+    Otherwise a fresh caller runs one copy of it and a cached caller another, optimised twice. The
+    two round differently, so the first run on a machine would give other boxes than later ones.
+    """
+    return _compiled(function, forceinline=True)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
     try:
-        return cast(Function, numba.njit(cache=True, **_SETTINGS)(function))
+        return cast(Function, numba.njit(cache=True, **_SETTINGS, **options)(function))
     except RuntimeError:  # no writable folder for the cache
-        return cast(Function, numba.njit(**_SETTINGS)(function))
+        return cast(Function, numba.njit(**_SETTINGS, **options)(function))
 
 
 @contextmanager

@@ -10,13 +10,14 @@ import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import parttrack
 from parttrack.evaluation.synthetic import Scene, hidden
-from parttrack.trackers.registry import parse_options
+from parttrack.trackers.registry import TRACKER_NAMES, parse_options
 from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene
 
 
@@ -161,3 +162,20 @@ def test_kernels_run_where_nothing_can_be_cached(tmp_path):
     }
     output = subprocess.check_output([sys.executable, "-c", program], env=os.environ | nowhere)
     assert int(output) == 4095
+
+
+def test_the_run_that_compiles_gives_the_same_results_as_later_ones(tmp_path):
+    program = (
+        "from tests.trackers.following import FRAMES, follow;"
+        f"print([follow(name, FRAMES) for name in {TRACKER_NAMES}])"
+    )
+    first, later = (
+        subprocess.check_output(
+            [sys.executable, "-c", program],
+            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+            cwd=Path(__file__).parents[2],
+        )
+        for _ in range(2)
+    )
+    assert b"Result(" in first
+    assert first == later

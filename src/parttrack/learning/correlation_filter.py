@@ -31,6 +31,9 @@ class CorrelationFilter:
         usable = (abs(rows) < 0.499) & (columns < 0.499)
         self._usable = usable.astype(real).ravel()
         self._label = (2 * np.pi * peak_width**2 * label * usable).astype(real).ravel()
+        # The first and last columns have no twin in the half of the spectrum that is left out.
+        self._counted = np.tile(1 + ((columns > 0) & (columns < 0.499)), side).astype(real)
+        self._diagonal = np.arange(1, channels + 1).cumsum() - 1
         self._stencil = np.array([1, 0, 0], real)
         self._moments = np.zeros((channels * (channels + 1) // 2, 2, frequencies), real)
         self._mean = np.zeros((channels, 2, frequencies), real)
@@ -58,13 +61,38 @@ class CorrelationFilter:
 
     def solve(self, steps: int) -> None:
         """Move the filter toward the best one for the samples seen, by conjugate gradients."""
-        _solve(
-            self._moments, self._mean, self._label, self._stencil, self._side, steps, self._filter
-        )
+        scale = self._preconditioner()
+        residual = self._mean * self._label - self._left_side(self._filter)
+        direction, previous = np.zeros_like(residual), 1.0
+        for _ in range(steps):
+            scaled = residual * scale
+            progress = _inner(residual, scaled, self._counted)
+            if progress < 1e-20:
+                return
+            _add_multiple(scaled, progress / previous, direction)
+            direction, previous = scaled, progress
+            image = self._left_side(direction)
+            length = progress / _inner(direction, image, self._counted)
+            _add_multiple(self._filter, length, direction)
+            _add_multiple(residual, -length, image)
 
     def weights(self, rows: int, columns: int) -> Floats:
         """The middle of the filter in space: (channels, rows, columns), both odd."""
         return fourier.inverse_around_origin(self._filter, self._side, rows, columns)
+
+    def _left_side(self, vector: Floats) -> Floats:
+        """Of the normal equations: (moments + penalty²) · vector."""
+        total = _penalised(_penalised(vector, self._stencil, self._side), self._stencil, self._side)
+        _add_moments(self._moments, vector, total)
+        return total
+
+    def _preconditioner(self) -> Floats:
+        """One over the system's diagonal, which is first evened out across the channels."""
+        own = self._moments[self._diagonal, :1]
+        middle, across, down = self._stencil.tolist()
+        shared = 0.3 / len(own) * own.sum(axis=0) + (middle**2 + 2 * (across**2 + down**2))
+        scale: Floats = 1 / (0.7 * own + shared)
+        return scale
 
 
 @kernel
@@ -126,11 +154,12 @@ def _accumulate(sample: Floats, rate: real, mean: Floats, moments: Floats) -> No
 
 
 @kernel
-def _penalise(source: Floats, stencil: Floats, side: int, out: Floats) -> None:
+def _penalised(source: Floats, stencil: Floats, side: int) -> Floats:
     """Multiply by the penalty in space. The missing half of a real signal's spectrum mirrors it."""
     channels, _, count = source.shape
     columns = side // 2 + 1
     middle, across, down = stencil[0], stencil[1], stencil[2]
+    out = np.empty(source.shape, real)
     for c in range(channels):
         for part in range(2):
             line, result = source[c, part], out[c, part]
@@ -153,15 +182,13 @@ def _penalise(source: Floats, stencil: Floats, side: int, out: Floats) -> None:
             for i in range(columns):
                 result[index(i)] += down * line[index(i + inner)]
                 result[index(i + inner)] += down * line[index(i)]
+    return out
 
 
 @kernel
-def _apply(moments: Floats, stencil: Floats, side: int, vector: Floats, out: Floats) -> None:
-    """The left side of the normal equations: (moments + penalty²) · vector."""
+def _add_moments(moments: Floats, vector: Floats, out: Floats) -> None:
+    """Add moments · vector to `out`."""
     channels, _, count = vector.shape
-    once = np.empty(vector.shape, real)
-    _penalise(vector, stencil, side, once)
-    _penalise(once, stencil, side, out)
     for a in range(channels):
         for b in range(channels):
             pair = index(max(a, b) * (max(a, b) + 1) // 2 + min(a, b))
@@ -187,57 +214,7 @@ def _inner(first: Floats, second: Floats, counted: Floats) -> float:
 
 
 @kernel
-def _solve(
-    moments: Floats,
-    mean: Floats,
-    label: Floats,
-    stencil: Floats,
-    side: int,
-    steps: int,
-    weights: Floats,
-) -> None:
-    channels, _, count = weights.shape
-    counted = np.empty(count, real)
-    for j in range(count):
-        counted[j] = 2 if 0 < j % (side // 2 + 1) < side // 2 else 1
-    # The preconditioner is the system's diagonal, evened out across the channels.
-    floor = stencil[0] ** 2 + real(2) * (stencil[1] ** 2 + stencil[2] ** 2)
-    shared = np.zeros(count, real)
-    for c in range(channels):
-        for j in range(count):
-            shared[index(j)] += moments[index(c * (c + 3) // 2), 0, index(j)] / real(channels)
-    scale = np.empty((channels, count), real)
-    for c in range(channels):
-        for j in range(count):
-            own = moments[index(c * (c + 3) // 2), 0, index(j)]
-            scale[c, index(j)] = real(1) / (real(0.7) * own + real(0.3) * shared[index(j)] + floor)
-
-    residual, scaled = np.empty(weights.shape, real), np.empty(weights.shape, real)
-    direction, image = np.zeros(weights.shape, real), np.empty(weights.shape, real)
-    _apply(moments, stencil, side, weights, image)
-    for c in range(channels):
-        for part in range(2):
-            for j in range(count):
-                i = index(j)
-                residual[c, part, i] = mean[c, part, i] * label[i] - image[c, part, i]
-                scaled[c, part, i] = residual[c, part, i] * scale[c, i]
-    previous = 1.0
-    for _ in range(steps):
-        progress = _inner(residual, scaled, counted)
-        if progress < 1e-20:
-            return
-        carry, previous = real(progress / previous), progress
-        for c in range(channels):
-            for part in range(2):
-                for j in range(count):
-                    i = index(j)
-                    direction[c, part, i] = scaled[c, part, i] + carry * direction[c, part, i]
-        _apply(moments, stencil, side, direction, image)
-        length = real(progress / _inner(direction, image, counted))
-        for c in range(channels):
-            for part in range(2):
-                for j in range(count):
-                    i = index(j)
-                    weights[c, part, i] += length * direction[c, part, i]
-                    residual[c, part, i] -= length * image[c, part, i]
-                    scaled[c, part, i] = residual[c, part, i] * scale[c, i]
+def _add_multiple(total: Floats, factor: float, term: Floats) -> None:
+    sums, terms = total.reshape(-1), term.reshape(-1)
+    for i in range(len(sums)):
+        sums[index(i)] += real(factor) * terms[index(i)]

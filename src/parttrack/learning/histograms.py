@@ -6,7 +6,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 from parttrack.geometry import Box
 
 Bins = NDArray[np.uint16]
@@ -45,7 +45,7 @@ def _look_up(bins: Bins, table: NDArray[real]) -> NDArray[real]:
     return values
 
 
-@kernel
+@subkernel
 def _count(
     bins: Bins,
     box: tuple[float, ...],
@@ -64,7 +64,7 @@ def _count(
     return max(right - left, 0) * max(bottom - top, 0)
 
 
-@kernel
+@subkernel
 def _inside(bins: Bins, box: tuple[float, ...], counts: NDArray[real]) -> int:
     rim = (_INNER - 1) / 2
     return max(_count(bins, box, rim * box[2], rim * box[3], 1.0, counts), 1)

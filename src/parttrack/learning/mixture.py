@@ -14,7 +14,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 from parttrack.vision.resampling import Floats
 
 Doubles: TypeAlias = NDArray[np.float64]
@@ -95,7 +95,7 @@ class Mixtures:
         _update(patches, chosen, self.lengths, self.mixing, self.means, self.variances, rule)
 
 
-@kernel
+@subkernel
 def _mean_square(patch: Floats, mean: Floats, length: int) -> float:
     total = real(0)
     for i in range(length):

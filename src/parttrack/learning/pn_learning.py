@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 from parttrack.learning.ferns import Ferns, Samples
 
 _BALLOT_SLOTS = 2048
@@ -45,7 +45,7 @@ class PNLearner:
         self.ferns.train(samples, labels)
 
 
-@kernel
+@subkernel
 def weighted_label(for_votes: int, against_votes: int, confidence: float, expert: bool) -> bool:
     """The label of a sample with these votes, the `expert`'s latest included."""
     if for_votes == 0 or against_votes == 0:

@@ -9,7 +9,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 from parttrack.vision.filter_responses import Integers
 from parttrack.vision.resampling import Floats
 
@@ -31,7 +31,7 @@ def best_configuration(maps: Floats, springs: Floats, slack: int) -> tuple[Float
     return scores, places
 
 
-@kernel
+@subkernel
 def _pull(linear: float, quadratic: float, stretch: int) -> real:
     return real(-_SCALE * (linear + quadratic * stretch) * stretch)
 
@@ -80,7 +80,7 @@ def _solve(maps: Floats, springs: Floats, slack: int, scores: Floats, places: In
                     highest, places[part + 1, 0], places[part + 1, 1] = score, y, x
 
 
-@kernel
+@subkernel
 def _raise_to(best: Floats, values: Floats, pull: real) -> None:
     for i in range(best.size):
         candidate, held = values[index(i)] + pull, best[index(i)]

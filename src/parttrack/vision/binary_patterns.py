@@ -13,7 +13,7 @@ from numpy import int32
 from numpy import uint64 as index
 from numpy.typing import ArrayLike, NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 
 Integral = NDArray[int32]
 Leaves = NDArray[np.uint16]
@@ -150,7 +150,7 @@ def _describe(
     return True
 
 
-@kernel
+@subkernel
 def _bits(sums: Integral, top: int, down: int, across: int) -> int:
     middle, bottom = top + down, top + 2 * down
     top_left, top_right = sums[index(top)], sums[index(top + 2 * across)]

@@ -5,7 +5,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 
 _LEVELS = 16
 BIN_COUNT = _LEVELS**3
@@ -45,7 +45,7 @@ def colour_cells(colour: NDArray[real], likelihood: NDArray[real], out: NDArray[
             out[3, y, x] = _block(likelihood, row, column)
 
 
-@kernel
+@subkernel
 def _block(plane: NDArray[real], row: int, column: int) -> real:
     top, bottom = index(2 * row), index(2 * row + 1)
     left, right = index(2 * column), index(2 * column + 1)

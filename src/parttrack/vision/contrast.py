@@ -5,7 +5,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 
 _CELL = 4  # as HOG's
 _STRONG = 32.0  # grey levels
@@ -46,7 +46,7 @@ def contrast_cells(grey: NDArray[real], out: NDArray[real]) -> None:
             out[here, index(column)] = np.sqrt(_cell_sum(line, column) / real(_STRONG * _CELL**2))
 
 
-@kernel
+@subkernel
 def _cell_sum(line: NDArray[real], column: int) -> real:
     left = index(column * _CELL)
     return real(line[left] + line[left + 1] + line[left + 2] + line[left + 3])

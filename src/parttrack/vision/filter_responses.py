@@ -11,7 +11,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 from parttrack.vision.resampling import Floats
 
 Integers: TypeAlias = NDArray[np.int64]
@@ -48,7 +48,7 @@ def patches(grid: Floats, rectangles: Integers, places: Integers, reach: int) ->
     return out
 
 
-@kernel
+@subkernel
 def _aligned_zeros(count: int) -> Floats:
     """Zeros that begin on a cache line, so that no vector load straddles two."""
     spare = np.zeros(count + _VECTOR, real)

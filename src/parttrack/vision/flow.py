@@ -12,7 +12,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import ArrayLike, NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 
 Points = NDArray[np.float64]
 
@@ -115,7 +115,7 @@ def _halve(fine: NDArray[real], coarse: NDArray[real]) -> None:
             coarse[index(y), index(x)] = (real(3) * inner + outer) * real(1 / 64)
 
 
-@kernel
+@subkernel
 def _patch(
     pixels: NDArray[real],
     level: tuple[int, int, int],
@@ -221,7 +221,7 @@ def _track(
             similarity[point] = -1
 
 
-@kernel
+@subkernel
 def _correlation(first: NDArray[real], second: NDArray[real]) -> float:
     rim = _PITCH + 1
     base_a, base_b = first[rim], second[rim]  # keeps the squares within float32's precision

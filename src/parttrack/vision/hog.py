@@ -6,7 +6,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 
 CELL = 4
 CHANNELS = 31
@@ -79,7 +79,7 @@ def _histograms(grey: NDArray[real]) -> NDArray[real]:
     return planes
 
 
-@kernel
+@subkernel
 def _pool_columns(strip: NDArray[real], cells: NDArray[real]) -> None:
     """Sum each cell's eight pixel columns under a triangle; both arrays end in directions."""
     n = index(_DIRECTIONS)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 
 Floats = NDArray[np.float32]
 Layout = tuple[int, int, int, int, int, int]
@@ -23,7 +23,7 @@ _GOLDEN_RATIO = 0.6180339887
 _WEIGHT_STEPS = 8192
 
 
-@kernel
+@subkernel
 def _taps(
     start: float, length: float, count: int, limit: int, most: int
 ) -> tuple[NDArray[np.int64], Floats]:

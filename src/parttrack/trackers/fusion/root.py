@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
 
-from parttrack.compiled import kernel
+from parttrack.compiled import kernel, subkernel
 from parttrack.learning.correlation_filter import UPSAMPLING, CorrelationFilter
 from parttrack.learning.histograms import Histograms
 from parttrack.trackers.fusion.features import CHANNELS, PROJECTION, describe
@@ -163,7 +163,7 @@ def _best_place(
     return column + dx, row + dy, float(best), float(response[row, column]), float(rival)
 
 
-@kernel
+@subkernel
 def _vertex(before: float, middle: float, after: float) -> float:
     """Where the parabola through three values peaks, within half a step of the middle."""
     shift = 0.5 * (after - before) / max(2 * middle - before - after, 1e-9)
