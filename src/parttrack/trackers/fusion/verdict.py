@@ -80,7 +80,8 @@ class Expectation:
                 return presence - 0.3 - (1 - colour)
         # Colours and surroundings outlast an object that has vanished from ground like itself.
         unlike = self._likeness > 0.6 and seen.likeness < 0.45 * self._likeness
-        vanished = unlike and seen.visible < 0.4 and seen.peak < 0.45 * self.peak
+        faint = seen.visible < 0.4 and seen.peak < 0.45 * self.peak
+        vanished = unlike and faint and colour > 0.9
         return min(presence, FOLLOW / 2) if vanished else presence
 
     def learn(self, seen: Evidence) -> None:
