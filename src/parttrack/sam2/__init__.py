@@ -1,0 +1,1 @@
+"""SAM 2.1 on ONNX Runtime. It knows nothing of tracking."""
