@@ -39,7 +39,7 @@ def follow(frames, truth, options):
     tracker, frames = parttrack.create(**options), iter(frames)
     results = [tracker.init(next(frames), truth[0]), *map(tracker.update, frames)]
     pairs = zip(results, truth, strict=True)
-    overlaps = [np.nan if np.isnan(box[0]) else one.box.overlap(Box(*box)) for one, box in pairs]
+    overlaps = [np.nan if np.isnan(box[0]) else one.box.iou(Box(*box)) for one, box in pairs]
     states = [str(one.state) for one in results]
     return np.array(states), np.array(overlaps), np.array([one.confidence for one in results])
 

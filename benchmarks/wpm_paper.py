@@ -18,7 +18,7 @@ from parttrack.evaluation.metrics import centre_offsets
 from parttrack.evaluation.scoring import evaluate
 from parttrack.geometry import Box
 from parttrack.trackers.wpm import WeightedPartsTracker
-from parttrack.trackers.wpm.tracker import PartsFollower
+from parttrack.trackers.wpm.tracker import PartsEngine
 from parttrack.vision.frame import Frame
 
 # Centre error and correct detection rate, from the paper's Tables 2 and 3.
@@ -140,9 +140,9 @@ def steadiness(sequences, arguments):
         runs = []
         for seed in range(arguments.seeds):
             settings = WeightedPartsTracker(seed=seed, **options)
-            follower = PartsFollower(Frame(first), Box(*sequence.truth[0]), settings)
-            offsets = np.array(list(part_offsets(follower, middle)))
-            runs.append((offsets - offsets[0], best_places(follower, last, sequence.truth[-1])))
+            engine = PartsEngine(Frame(first), Box(*sequence.truth[0]), settings)
+            offsets = np.array(list(part_offsets(engine, middle)))
+            runs.append((offsets - offsets[0], best_places(engine, last, sequence.truth[-1])))
         offsets, best = map(np.array, zip(*runs, strict=True))
         steps = np.linalg.norm(np.diff(offsets, axis=1), axis=3).mean()
         spread = np.linalg.norm(offsets - offsets.mean(axis=1, keepdims=True), axis=3).mean()
@@ -163,16 +163,16 @@ def steadiness(sequences, arguments):
     save(figure, arguments.plots, "steadiness")
 
 
-def part_offsets(follower, frames):
+def part_offsets(engine, frames):
     for picture in frames:
-        follower.update(Frame(picture), None, ())
-        result = follower.result
+        engine.update(Frame(picture), None, ())
+        result = engine.result
         yield np.subtract([part.box.centre for part in result.parts], result.box.centre)
 
 
-def best_places(follower, picture, truth):
+def best_places(engine, picture, truth):
     """The offsets from the true centre of the highest scores, best first."""
-    model, box = follower.model, follower.result.box
+    model, box = engine.model, engine.result.box
     window = model.look(Frame(picture), box)
     scores, _ = model.infer(model.weighted(window, model.appearance(window)), 0.0)
     places = np.unravel_index(np.argsort(-scores, axis=None)[:BEST_SCORES], scores.shape)

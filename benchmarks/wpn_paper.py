@@ -18,7 +18,7 @@ from parttrack.evaluation.metrics import overlaps
 from parttrack.evaluation.scoring import evaluate
 from parttrack.geometry import Box
 from parttrack.trackers.wpn import PNBlocksTracker
-from parttrack.trackers.wpn.follower import BlockFollower
+from parttrack.trackers.wpn.engine import BlockEngine
 from parttrack.vision.frame import Frame
 
 CHALLENGES = {
@@ -92,11 +92,11 @@ def print_overruled(sequences):
     labelled = overruled = 0
     for sequence in sequences:
         frames = map(Frame, sequence.frames())
-        follower = BlockFollower(PNBlocksTracker(), next(frames), Box(*sequence.truth[0]))
+        engine = BlockEngine(PNBlocksTracker(), next(frames), Box(*sequence.truth[0]))
         for frame in frames:
-            follower.update(frame, None, ())
-        labelled += sum(learner.labelled for learner in follower.blocks.learners)
-        overruled += sum(learner.overruled for learner in follower.blocks.learners)
+            engine.update(frame, None, ())
+        labelled += sum(learner.labelled for learner in engine.blocks.learners)
+        overruled += sum(learner.overruled for learner in engine.blocks.learners)
     print(
         f"\nOn the eight, with seed 0, the weights overruled {overruled:,} of {labelled:,} labels."
     )

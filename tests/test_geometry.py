@@ -12,7 +12,7 @@ def test_overlap_equals_counting_pixels():
         for mask, (x, y, w, h) in zip(masks, boxes, strict=True):
             mask[y : y + h, x : x + w] = True
         expected = masks.all(axis=0).sum() / masks.any(axis=0).sum()
-        assert Box(*boxes[0]).overlap(Box(*boxes[1])) == pytest.approx(expected)
+        assert Box(*boxes[0]).iou(Box(*boxes[1])) == pytest.approx(expected)
 
 
 def test_scaling_keeps_the_centre_and_clipping_keeps_what_is_inside():

@@ -49,7 +49,7 @@ class Box(NamedTuple):
         """The part inside a picture of this size."""
         return self.intersection(Box(0.0, 0.0, float(width), float(height)))
 
-    def overlap(self, other: "Box") -> float:
+    def iou(self, other: "Box") -> float:
         """Intersection over union, from 0 to 1."""
         shared = self.intersection(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0

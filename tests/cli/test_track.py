@@ -212,5 +212,5 @@ def test_subway(real_data):
     arguments = ["--box", ",".join(map(str, truth[0])), "-o", "t.csv", "--video", "v.mp4"]
     assert main(["track", str(folder / "video.mp4"), *arguments]) == 0
     pairs = zip(read_track("t.csv"), truth, strict=True)
-    assert np.mean([bool(row.box) and row.box.overlap(box) >= 0.5 for row, box in pairs]) >= 0.9
+    assert np.mean([bool(row.box) and row.box.iou(box) >= 0.5 for row, box in pairs]) >= 0.9
     assert len(read_plainly("v.mp4")) == len(truth)

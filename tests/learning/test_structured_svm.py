@@ -43,7 +43,7 @@ def score(parameters, grid, places):
 def violation(parameters, grid, places):
     """Eq. 11 and 12 for one configuration."""
     margin = sum(
-        1 - Box(x, y, columns, rows).overlap(Box(true_x, true_y, columns, rows))
+        1 - Box(x, y, columns, rows).iou(Box(true_x, true_y, columns, rows))
         for (_, _, rows, columns), (y, x), (true_y, true_x) in zip(
             RECTANGLES, places, TRUTH, strict=True
         )
@@ -110,5 +110,5 @@ def test_springs_never_push_their_parts_away():
 def test_losses_are_one_minus_overlap_at_fractional_shifts():
     losses = overlap_losses(np.array([(0, 0, 3, 5)]), np.array([(0.4, -1.3)]), 4)[0]
     for y, x in np.ndindex(9, 9):
-        overlap = Box(x - 4, y - 4, 5, 3).overlap(Box(-1.3, 0.4, 5, 3))
+        overlap = Box(x - 4, y - 4, 5, 3).iou(Box(-1.3, 0.4, 5, 3))
         assert losses[y, x] == pytest.approx(1 - overlap, abs=1e-6)

@@ -18,7 +18,7 @@ def follow(name, frames, box=START, **options):
 
 def overlaps(results, path):
     pairs = zip(results, path, strict=True)
-    return np.array([result.box.overlap(box) if box else np.nan for result, box in pairs])
+    return np.array([result.box.iou(box) if box else np.nan for result, box in pairs])
 
 
 def follow_scene(name, scene, **options):

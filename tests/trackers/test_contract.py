@@ -30,7 +30,7 @@ def test_follows_a_moving_target(name):
         assert 0.5 < result.confidence <= 1
         assert {type(number) for number in (*result.box, result.confidence)} == {float}
         assert result.parts
-        assert all(0 <= weight <= 1 and box.overlap(result.box) for box, weight in result.parts)
+        assert all(0 <= weight <= 1 and box.iou(result.box) for box, weight in result.parts)
     with pytest.raises(dataclasses.FrozenInstanceError):
         results[0].confidence = 0
 
@@ -62,7 +62,7 @@ def test_a_hint_finds_a_target_that_jumped(name):
         tracker.update(scene[index])
     for result in (tracker.update(scene[4], hint=(24, 167, 48, 56)), tracker.update(scene[5])):
         assert result.found
-        assert result.box.overlap(scene.paths[0][4]) > 0.75
+        assert result.box.iou(scene.paths[0][4]) > 0.75
 
 
 def test_correct_moves_the_tracker_and_it_goes_on_from_there(name):
@@ -76,7 +76,7 @@ def test_correct_moves_the_tracker_and_it_goes_on_from_there(name):
     for index in range(4, len(scene)):
         result = tracker.update(scene[index])
     assert result.found
-    assert result.box.overlap(scene.paths[0][-1]) > 0.75
+    assert result.box.iou(scene.paths[0][-1]) > 0.75
 
 
 def test_a_lost_object_is_not_found_on_a_box_to_avoid(name):

@@ -76,7 +76,7 @@ def test_thin_whole_and_overhanging_boxes_are_tracked(name, box):
     results = follow(name, frames, box)
     assert results[0].box == box
     assert results[-1].found
-    assert results[-1].box.overlap(Box(*box).shifted(11, 5)) > 0.6
+    assert results[-1].box.iou(Box(*box).shifted(11, 5)) > 0.6
 
 
 def test_a_still_scene_keeps_a_fractional_box(name):
@@ -163,7 +163,7 @@ def test_small_and_huge_targets_in_8k(name, side):
         piece = np.asarray(piece)[:4320]
         frames[-1][: len(piece), : piece.shape[1]] = piece
     results = follow(name, frames, np.multiply(small.paths[0][0], zoom))
-    assert results[-1].box.overlap(Box(*np.multiply(small.paths[0][-1], zoom))) > 0.85
+    assert results[-1].box.iou(Box(*np.multiply(small.paths[0][-1], zoom))) > 0.85
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)

@@ -49,4 +49,4 @@ def test_hundreds_of_empty_frames_change_nothing(name, blank):
     assert np.isfinite([result.box for result in results]).all()
     if name == "fusion":
         assert results[-1].found
-        assert results[-1].box.overlap(scene.paths[0][-1]) > 0.75
+        assert results[-1].box.iou(scene.paths[0][-1]) > 0.75

@@ -33,7 +33,7 @@ def save_images(folder, pictures):
     return folder
 
 
-class _SquareFollower:
+class _SquareEngine:
     """Takes the square under its box; once lost, the first square anywhere that is not avoided."""
 
     def __init__(self, box):
@@ -58,8 +58,8 @@ class _SquareFollower:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SquareTracker(Tracker):
-    def _follow(self, frame, box):
-        return _SquareFollower(box)
+    def _start_engine(self, frame, box):
+        return _SquareEngine(box)
 
 
 def use_square_tracker(monkeypatch):

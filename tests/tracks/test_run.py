@@ -40,7 +40,7 @@ def test_rows_hold_exactly_what_update_gives_in_both_directions(clip):
     assert [(row.frame, row.id, row.label) for row in rows] == [(n, 1, "tile") for n in range(36)]
     assert [row.time for row in rows] == pytest.approx(np.arange(36) / 25)
     assert [row.frame for row in rows if row.keyframe] == [17]
-    assert min(row.box.overlap(truth) for row, truth in zip(rows, PATH, strict=False)) > 0.7
+    assert min(row.box.iou(truth) for row, truth in zip(rows, PATH, strict=False)) > 0.7
 
 
 def test_a_track_fed_back_gives_itself_and_an_edit_changes_one_stretch(clip, tmp_path):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.tracks.scenes import _SquareFollower, save_images, squares, use_square_tracker
+from tests.tracks.scenes import _SquareEngine, save_images, squares, use_square_tracker
 from tests.ui.browsers import Tab, launch_chromium
 from tests.ui.serving import PATIENCE, serving
 
@@ -33,13 +33,13 @@ def client(serve, folder):
 @pytest.fixture
 def allowance(client, monkeypatch):
     """A semaphore from which every update of the square tracker must take one."""
-    allowed, update = threading.Semaphore(0), _SquareFollower.update
+    allowed, update = threading.Semaphore(0), _SquareEngine.update
 
     def wait_and_update(*arguments):
         assert allowed.acquire(timeout=PATIENCE)
         update(*arguments)
 
-    monkeypatch.setattr(_SquareFollower, "update", wait_and_update)
+    monkeypatch.setattr(_SquareEngine, "update", wait_and_update)
     yield allowed
     allowed.release(1000)
 

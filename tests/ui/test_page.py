@@ -73,7 +73,7 @@ def test_draw_track_correct_undo_reload_kill_and_download(open_tab, tmp_path):
     assert main(["track", str(clip), "--keyframes", str(saved), "-o", str(expected)]) == 0
     assert corrected == expected.read_bytes() != plain
     rows = list(read_track(expected))
-    assert min(row.box.overlap(truth[row.frame]) for row in rows[:15]) > 0.7
+    assert min(row.box.iou(truth[row.frame]) for row in rows[:15]) > 0.7
     assert {row.state for row in rows[25:]} == {"absent"}
 
 

@@ -70,7 +70,7 @@ class SupervisionTracker:
         overlaps = np.zeros((len(seen), len(ids)))
         for row, (box, new) in enumerate(seen):
             for column, id in enumerate(ids):
-                overlap = box.overlap(self._trackers[id].box)
+                overlap = box.iou(self._trackers[id].box)
                 if overlap >= _SAME_OBJECT_OVERLAP and new.class_id == self._objects[id].class_id:
                     overlaps[row, column] = overlap
         pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)

@@ -59,7 +59,7 @@ def demo(
 
     rows = zip(read_track(track), path, strict=True)
     located = [(row.box, truth) for row, truth in rows if row.box and truth]
-    overlaps = [box.overlap(truth) for box, truth in located]
+    overlaps = [box.iou(truth) for box, truth in located]
     error = fmean(math.dist(box.centre, truth.centre) for box, truth in located)
     good = sum(overlap >= _GOOD_OVERLAP for overlap in overlaps)
     print(

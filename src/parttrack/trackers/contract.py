@@ -22,10 +22,10 @@ Picture: TypeAlias = "NDArray[Any] | Image"
 BoxLike: TypeAlias = Sequence[float] | NDArray[Any]
 
 
-class Follower(Protocol):
+class Engine(Protocol):
     """One algorithm's knowledge of one object. Its input has been checked.
 
-    Sampling a frame raises on NaN pixels, and a follower must still work afterwards.
+    Sampling a frame raises on NaN pixels, and an engine must still work afterwards.
     """
 
     result: Result
@@ -40,7 +40,7 @@ class Follower(Protocol):
 class _Run:
     """Everything that changes after a tracker is made."""
 
-    follower: Follower | None = None
+    engine: Engine | None = None
     size: tuple[int, int] = (0, 0)
     dtype: np.dtype[Any] = field(default_factory=lambda: np.dtype(np.uint8))
     levels: Levels = field(default_factory=Levels)
@@ -58,20 +58,20 @@ class Tracker(Options, ABC):
     _run: _Run = field(default_factory=_Run, init=False, repr=False)
 
     @abstractmethod
-    def _follow(self, frame: Frame, box: Box) -> Follower:
-        """Learn the object in `box`. The follower may keep `self` as its options."""
+    def _start_engine(self, frame: Frame, box: Box) -> Engine:
+        """Learn the object in `box`. The engine may keep `self` as its options."""
 
     def init(self, frame: Picture, box: BoxLike) -> Result:
         """Start on the object in `box`, forgetting all that came before."""
         first = Frame(frame)
         target = checked_box(box, first.width, first.height)
         first.settle_levels(target)
-        # A copy holds the options, so tracker and follower form no cycle and are freed at once.
-        follower = replace(self)._follow(first, target)
+        # A copy holds the options, so tracker and engine form no cycle and are freed at once.
+        engine = replace(self)._start_engine(first, target)
         run = self._run
-        run.follower, run.size = follower, (first.width, first.height)
+        run.engine, run.size = engine, (first.width, first.height)
         run.dtype, run.levels = first.dtype, first.levels
-        return follower.result
+        return engine.result
 
     def update(
         self, frame: Picture, *, hint: BoxLike | None = None, avoid: Iterable[BoxLike] = ()
@@ -81,27 +81,27 @@ class Tracker(Options, ABC):
         `hint` says where to look, for callers who know. `avoid` holds other objects' boxes: an
         object that is lost is not found again on one of them.
         """
-        follower, checked = self._resume(frame)
+        engine, checked = self._resume(frame)
         guess = None if hint is None else checked_box(hint, checked.width, checked.height)
         others = [box if isinstance(box, Box) else as_box(box) for box in avoid]
-        follower.update(checked, guess, others)
-        return follower.result
+        engine.update(checked, guess, others)
+        return engine.result
 
     def correct(self, frame: Picture, box: BoxLike) -> Result:
         """Move to `box`, clear the velocity and learn the box, keeping older knowledge.
 
         `frame` becomes the previous frame. No earlier update is undone: to forget, call `init`.
         """
-        follower, checked = self._resume(frame)
+        engine, checked = self._resume(frame)
         target = checked_box(box, checked.width, checked.height)
-        follower = deepcopy(follower)  # so that NaN pixels, met half-way, spoil nothing
-        follower.correct(checked, target)
-        self._run.follower = follower
-        return follower.result
+        engine = deepcopy(engine)  # so that NaN pixels, met half-way, spoil nothing
+        engine.correct(checked, target)
+        self._run.engine = engine
+        return engine.result
 
-    def _resume(self, picture: Picture) -> tuple[Follower, Frame]:
+    def _resume(self, picture: Picture) -> tuple[Engine, Frame]:
         run = self._run
-        if run.follower is None:
+        if run.engine is None:
             raise ValueError("The tracker has no object yet: call init(frame, box) first.")
         frame = Frame(picture, run.levels)
         if (frame.width, frame.height) != run.size:
@@ -117,4 +117,4 @@ class Tracker(Options, ABC):
         if run.levels.provisional:
             frame.settle_levels(frame.bounds)
             run.levels = frame.levels
-        return run.follower, frame
+        return run.engine, frame

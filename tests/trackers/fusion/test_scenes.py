@@ -24,7 +24,7 @@ def test_the_box_of_a_turning_object_swaps_its_sides():
     box = Box.around(160, 160, 80, 44)
     picture = Image.fromarray(Scene([[box]], size=(320, 320))[0])
     frames = [picture.rotate(degrees, Image.Resampling.BICUBIC) for degrees in range(0, 91, 2)]
-    assert follow("fusion", frames, box)[-1].box.overlap(Box.around(160, 160, 44, 80)) > 0.85
+    assert follow("fusion", frames, box)[-1].box.iou(Box.around(160, 160, 44, 80)) > 0.85
 
 
 def test_very_slow_motion_is_not_taken_for_stillness():
@@ -41,7 +41,7 @@ def test_a_jolt_of_several_box_widths_is_followed_by_the_cameras_motion():
         follow("fusion", frames, (390, 240, 24, 24), search=False, camera=on)[-1]
         for on in (True, False)
     )
-    assert with_flow.box.overlap(truth) > 0.8
+    assert with_flow.box.iou(truth) > 0.8
     assert not without.found
 
 
@@ -77,8 +77,8 @@ def test_nothing_is_learned_while_lost():
     for index in range(1, 60):
         tracker.update(scene[index])
         if index in (22, 59):
-            follower = tracker._run.follower
-            root, ferns = follower._appearance.root, follower._finder._ferns
+            engine = tracker._run.engine
+            root, ferns = engine._appearance.root, engine._finder._ferns
             models.append(pickle.dumps((root, ferns)))
     assert models[0] == models[1]
 
@@ -115,7 +115,7 @@ def test_an_object_that_the_camera_left_is_found_in_other_light():
     results = follow("fusion", away + tinted, (60, 90, 48, 56))
     assert not any(result.found for result in results[18:40])
     assert results[-1].found
-    assert results[-1].box.overlap(Box(60, 90, 48, 56)) > 0.75
+    assert results[-1].box.iou(Box(60, 90, 48, 56)) > 0.75
 
 
 def test_after_a_cut_back_from_a_moved_camera_the_object_is_told_from_its_twin():
@@ -127,7 +127,7 @@ def test_after_a_cut_back_from_a_moved_camera_the_object_is_told_from_its_twin()
     frames = [wide[:, :640]] * 5 + [other] * 10 + [wide[:, 200:840]] * 3
     last = follow("fusion", frames, box)[-1]
     assert last.found
-    assert last.box.overlap(box.shifted(-200, 0)) > 0.75
+    assert last.box.iou(box.shifted(-200, 0)) > 0.75
 
 
 def test_a_cut_to_other_footage_is_lost_throughout():
@@ -166,7 +166,7 @@ def test_a_plain_square_is_followed_over_busy_ground(colour, speed):
     ground = blurred_noise(np.random.default_rng(0), (240, 320, 3), 4)
     frames = [pasted(ground, colour, 100 + speed * step) for step in range(31)]
     last = follow("fusion", frames, (100, 100, 40, 40))[-1]
-    assert last.box.overlap(Box(100 + speed * 30, 100, 40, 40)) > 0.7
+    assert last.box.iou(Box(100 + speed * 30, 100, 40, 40)) > 0.7
 
 
 @pytest.mark.parametrize("seed", range(12))

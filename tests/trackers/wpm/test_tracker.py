@@ -63,7 +63,7 @@ def test_each_option_tracks_and_has_an_effect(options):
 def test_odd_boxes_are_followed(box):
     path = wander(box, 30, reach=(8, 8))
     pairs = zip(follow(Scene([path])), path, strict=True)
-    assert min(result.box.overlap(truth) for result, truth in pairs) > 0.6
+    assert min(result.box.iou(truth) for result, truth in pairs) > 0.6
 
 
 def test_the_whole_frame_is_followed():
@@ -91,7 +91,7 @@ def test_a_vanished_object_is_lost_and_then_found_nearby(seed):
     assert [r.found for r in results[:20]] == [True] * 10 + [False] * 10
     assert max(r.confidence for r in results[10:20]) < 0.2
     assert results[19].box == results[9].box
-    assert results[-1].box.overlap(path[-1]) > 0.9
+    assert results[-1].box.iou(path[-1]) > 0.9
 
 
 @pytest.mark.parametrize("shift", [(-240, 0), (240, 0), (0, -200), (0, 200)], ids=str)
@@ -104,9 +104,9 @@ def test_an_object_that_leaves_is_lost(shift):
 def test_nothing_is_learned_while_lost():
     scene = Scene([hidden([BOX] * 30, range(5, 30))], noise=3, pan=(3, 0))
     tracker, _ = started(scene, 5)
-    model = pickle.dumps(tracker._run.follower.model)
+    model = pickle.dumps(tracker._run.engine.model)
     assert not any(tracker.update(scene[n]).found for n in range(5, 30))
-    assert pickle.dumps(tracker._run.follower.model) == model
+    assert pickle.dumps(tracker._run.engine.model) == model
 
 
 def test_parts_behind_a_bar_lose_their_weight():
@@ -126,7 +126,7 @@ def test_the_box_does_not_leave_with_a_similar_thing_that_passes_slowly(seed):
     passer = glide((70, 80, 50, 60), (190, 80, 50, 60), 120)
     last = follow(Scene([[BOX] * 120, passer], seed=seed, noise=3))[-1]
     assert last.found
-    assert last.box.overlap(BOX) > 0.85
+    assert last.box.iou(BOX) > 0.85
 
 
 @pytest.mark.parametrize("noise", [0, 2])
@@ -141,9 +141,7 @@ def test_a_hint_bridges_a_jump_beyond_the_search():
     far = Box(260, 190, 48, 40)
     scene = Scene([[Box(10, 10, 48, 40), far]])
     assert not started(scene)[0].update(scene[1]).found
-    assert (
-        started(scene)[0].update(scene[1], hint=far.shifted(-9, 6).scaled(2)).box.overlap(far) > 0.9
-    )
+    assert started(scene)[0].update(scene[1], hint=far.shifted(-9, 6).scaled(2)).box.iou(far) > 0.9
 
 
 def test_avoid_only_stops_a_lost_object_from_being_found():
@@ -162,7 +160,7 @@ def test_a_correction_teaches_a_new_look_and_size():
         *(tracker.update(other[n]) for n in range(1, 30)),
     ]
     assert results[0].box == path[0]
-    assert min(r.box.overlap(box) for r, box in zip(results, path, strict=True)) > 0.85
+    assert min(r.box.iou(box) for r, box in zip(results, path, strict=True)) > 0.85
 
 
 def test_a_pickled_tracker_carries_on_alike():

@@ -5,7 +5,7 @@ from scipy import ndimage
 from parttrack.geometry import Box
 from parttrack.trackers.wpn import PNBlocksTracker
 from parttrack.trackers.wpn.blocks import select
-from parttrack.trackers.wpn.follower import BlockFollower
+from parttrack.trackers.wpn.engine import BlockEngine
 from parttrack.trackers.wpn.habit import Habit
 from parttrack.vision.frame import Frame
 
@@ -18,14 +18,14 @@ def texture(seed):
 
 
 def started(picture, **options):
-    return BlockFollower(PNBlocksTracker(**options), Frame(picture), BOX)
+    return BlockEngine(PNBlocksTracker(**options), Frame(picture), BOX)
 
 
-def covered(follower):
+def covered(engine):
     """The first picture with its object's top row hidden, and the blocks that were there."""
     picture = texture(0)
     picture[85:112] = texture(1)[85:112]
-    hidden = {cell for cell in follower.blocks.active.tolist() if cell < 4}
+    hidden = {cell for cell in engine.blocks.active.tolist() if cell < 4}
     assert len(hidden) >= 2
     return Frame(picture), hidden
 
@@ -46,45 +46,45 @@ def test_flat_cells_come_after_textured_ones_and_unseen_cells_last():
 
 
 def test_an_invalid_block_learns_nothing():
-    follower = started(texture(0), blocks=16)
-    frame, hidden = covered(follower)
-    before = [learner.ferns.counts.copy() for learner in follower.blocks.learners]
-    labelled = [learner.labelled for learner in follower.blocks.learners]
-    follower.update(frame, None, ())
+    engine = started(texture(0), blocks=16)
+    frame, hidden = covered(engine)
+    before = [learner.ferns.counts.copy() for learner in engine.blocks.learners]
+    labelled = [learner.labelled for learner in engine.blocks.learners]
+    engine.update(frame, None, ())
     for cell in hidden:
-        assert follower.result.parts[cell].weight == 0
-        np.testing.assert_array_equal(follower.blocks.learners[cell].ferns.counts, before[cell])
-    assert all(follower.blocks.learners[cell].labelled > labelled[cell] for cell in range(8, 16))
+        assert engine.result.parts[cell].weight == 0
+        np.testing.assert_array_equal(engine.blocks.learners[cell].ferns.counts, before[cell])
+    assert all(engine.blocks.learners[cell].labelled > labelled[cell] for cell in range(8, 16))
 
 
 def test_invalid_blocks_are_replaced_one_a_frame_by_visible_cells():
-    follower = started(texture(0), blocks=10)
-    frame, hidden = covered(follower)
+    engine = started(texture(0), blocks=10)
+    frame, hidden = covered(engine)
     for _ in range(len(hidden)):
-        before = set(follower.blocks.active.tolist())
-        follower.update(frame, None, ())
-        (dropped,) = before - set(follower.blocks.active.tolist())
+        before = set(engine.blocks.active.tolist())
+        engine.update(frame, None, ())
+        (dropped,) = before - set(engine.blocks.active.tolist())
         assert dropped in hidden
-    assert follower.blocks.active.min() >= 4
+    assert engine.blocks.active.min() >= 4
 
 
 def test_replacement_can_be_turned_off():
-    follower = started(texture(0), blocks=10, replacement=False)
-    frame, _ = covered(follower)
-    before = follower.blocks.active.copy()
-    follower.update(frame, None, ())
-    np.testing.assert_array_equal(follower.blocks.active, before)
+    engine = started(texture(0), blocks=10, replacement=False)
+    frame, _ = covered(engine)
+    before = engine.blocks.active.copy()
+    engine.update(frame, None, ())
+    np.testing.assert_array_equal(engine.blocks.active, before)
 
 
 def test_nothing_is_learned_while_lost():
-    follower = started(texture(0))
-    before = [learner.labelled for learner in follower.blocks.learners]
+    engine = started(texture(0))
+    before = [learner.labelled for learner in engine.blocks.learners]
     for seed in range(1, 10):
-        follower.update(Frame(texture(seed)), None, ())
-        assert not follower.result.found
-    assert [learner.labelled for learner in follower.blocks.learners] == before
-    follower.update(Frame(np.roll(texture(0), 55, axis=1)), None, ())
-    assert follower.result.box == pytest.approx(BOX.shifted(55, 0), abs=1)
+        engine.update(Frame(texture(seed)), None, ())
+        assert not engine.result.found
+    assert [learner.labelled for learner in engine.blocks.learners] == before
+    engine.update(Frame(np.roll(texture(0), 55, axis=1)), None, ())
+    assert engine.result.box == pytest.approx(BOX.shifted(55, 0), abs=1)
 
 
 def test_a_few_changed_cells_are_odd_but_a_lasting_change_of_all_is_usual():

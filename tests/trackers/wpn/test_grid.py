@@ -19,7 +19,7 @@ def test_cells_tile_the_box_in_a_grid_of_its_shape(size, shape):
     assert (grid.rows, grid.columns) == shape
     cells = [Box.around(*cell) for cell in grid.cells(box)]
     assert sum(cell.intersection(box).area for cell in cells) == pytest.approx(box.area)
-    assert sum(a.overlap(b) for a in cells for b in cells) == pytest.approx(16)
+    assert sum(a.iou(b) for a in cells for b in cells) == pytest.approx(16)
 
 
 def test_offsets_lead_back_to_the_object():

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from parttrack.geometry import Box
-from parttrack.trackers.contract import Follower, Tracker
-from parttrack.trackers.fusion.follower import FusionFollower
+from parttrack.trackers.contract import Engine, Tracker
+from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.vision.frame import Frame
 
@@ -14,5 +14,5 @@ class FusionTracker(FusionOptions, Tracker):
     """Follows position, width, height and turn, says when the object is hidden or lost, and finds
     it again. The defaults suit all footage; each option turns one piece off."""
 
-    def _follow(self, frame: Frame, box: Box) -> Follower:
-        return FusionFollower(self, frame, box)
+    def _start_engine(self, frame: Frame, box: Box) -> Engine:
+        return FusionEngine(self, frame, box)

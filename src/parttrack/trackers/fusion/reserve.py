@@ -73,7 +73,7 @@ class Reserve:
         found: Candidate | None = appearance.examine(sighting, situation)
         if not (found and found.presence > _RECOGNISED and is_allowed(found.pose)):
             found = self._search.step(frame, appearance, then, is_allowed, situation)
-        if found is None or found.pose.box.overlap(now.box) > _SAME_PLACE:
+        if found is None or found.pose.box.iou(now.box) > _SAME_PLACE:
             return None
         return found if found.evidence.colour > colour + _BETTER_COLOUR else None
 

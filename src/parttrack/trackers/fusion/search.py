@@ -74,7 +74,5 @@ class Search:
     def _is_untried(self, place: Pose) -> bool:
         box = place.box
         return not any(
-            box.overlap(tried) > _SAME_PLACE
-            for tried in self._tried
-            if abs(tried.x - box.x) < box.w
+            box.iou(tried) > _SAME_PLACE for tried in self._tried if abs(tried.x - box.x) < box.w
         )

@@ -21,7 +21,7 @@ class Stillness:
 
     def note(self, frame: Frame, box: Box | None) -> None:
         """Take the latest tracked box, or None if the object is not in full view."""
-        settled = box is not None and box.overlap(self._box) > _SETTLED
+        settled = box is not None and box.iou(self._box) > _SETTLED
         self._box = box or self._box
         self._patch = frame.grey(self._box, _SHAPE, taps=4) if settled else None
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parttrack.geometry import Box, is_taken
-from parttrack.trackers.contract import Follower, Tracker
+from parttrack.trackers.contract import Engine, Tracker
 from parttrack.trackers.result import Part, Result, State
 from parttrack.trackers.wpm.model import PartModel, Sighting
 from parttrack.trackers.wpm.options import WeightedPartsOptions
@@ -32,11 +32,11 @@ class WeightedPartsTracker(WeightedPartsOptions, Tracker):
     within about three box sizes of where it was last seen.
     """
 
-    def _follow(self, frame: Frame, box: Box) -> Follower:
-        return PartsFollower(frame, box, self)
+    def _start_engine(self, frame: Frame, box: Box) -> Engine:
+        return PartsEngine(frame, box, self)
 
 
-class PartsFollower:
+class PartsEngine:
     result: Result
 
     def __init__(self, frame: Frame, box: Box, options: WeightedPartsOptions) -> None:

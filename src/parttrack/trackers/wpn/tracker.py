@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from parttrack.geometry import Box
-from parttrack.trackers.contract import Follower, Tracker
+from parttrack.trackers.contract import Engine, Tracker
 from parttrack.trackers.options import between
-from parttrack.trackers.wpn.follower import BlockFollower
+from parttrack.trackers.wpn.engine import BlockEngine
 from parttrack.vision.frame import Frame
 
 
@@ -36,5 +36,5 @@ class PNBlocksTracker(Tracker):
     resize: bool = True
     """Let the blocks vote on the object's size. Off keeps the first size."""
 
-    def _follow(self, frame: Frame, box: Box) -> Follower:
-        return BlockFollower(self, frame, box)
+    def _start_engine(self, frame: Frame, box: Box) -> Engine:
+        return BlockEngine(self, frame, box)

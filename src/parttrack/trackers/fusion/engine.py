@@ -36,7 +36,7 @@ _BRIEF_LOSS, _LONG_LOSS = 5, 30  # frames
 _TRIED_PLACES = 20
 
 
-class FusionFollower:
+class FusionEngine:
     def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
         rng = np.random.default_rng(options.seed)
         self._options = options

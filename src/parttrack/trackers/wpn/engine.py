@@ -44,7 +44,7 @@ _EASE = 0.7
 _NEAR, _SAME = 0.4, 0.9
 
 
-class BlockFollower:
+class BlockEngine:
     """All sampling comes before any change of state, so a bad frame leaves no trace."""
 
     result: Result
@@ -82,7 +82,7 @@ class BlockFollower:
             box, places = self._box, self.grid.cells(self._box)[self.blocks.active]
         else:
             box, places = self._locate(frame, found, sightings, valid)
-            if motion.is_still and box.overlap(self._box) > _SAME:
+            if motion.is_still and box.iou(self._box) > _SAME:
                 # The votes would shake a box at rest. Keeping its view lets slow change add up.
                 box, view = self._box, self._view
             self._learn(frame, box, found, sightings, valid)
@@ -130,7 +130,7 @@ class BlockFollower:
 
     def _judge(self, found: Search, valid: Mask) -> State:
         share = np.count_nonzero(valid) / self._voters
-        is_near = found.box.overlap(self._box) > _NEAR
+        is_near = found.box.iou(self._box) > _NEAR
         ease = _EASE if is_near and self.result.state is State.OCCLUDED else 1.0
         needed = _TO_STAY_FOUND if is_near else _TO_LEAP
         if share < ease * needed or found.support < ease * _LEAST * self._voters:
