@@ -1,0 +1,137 @@
+"""Many short clips cut from labelled sequences, for tuning and for the accuracy gate.
+
+One pass over a few dozen sequences is too noisy to choose by. So each sequence gives clips that
+start at several frames, run forward and backward, at full and at a third of the frame rate, from a
+first box that is a little off, as a user's is.
+"""
+
+import tempfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from parttrack.evaluation.datasets import find_sequences
+
+TUNING = ("papers", "otb", "wild", "longterm")
+CONFIRMING = ("check", "davis")
+FOLDER = Path(tempfile.gettempdir()) / "parttrack-clips"
+CLIP_FRAMES, SEQUENCE_FRAMES = 100, 450
+STEPS = (1, -3, -1, 3)
+BOX_ERROR = 0.03  # of a side, for each edge
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    sequence: str
+    name: str
+    frame: Callable[[int], np.ndarray]
+    truth: np.ndarray
+    """x, y, w, h on each frame; NaN where the object is absent."""
+    first_box: np.ndarray
+
+    def __iter__(self):
+        return map(self.frame, range(len(self.truth)))
+
+
+def sequences(data, folders=TUNING):
+    return find_sequences(Path(data) / folder for folder in folders)
+
+
+def decoded(sequence):
+    """The sequence's frames, mapped from a file that is decoded once and kept for later runs."""
+    path = FOLDER / f"{sequence.name}-{len(sequence)}.npy"
+    if not path.exists():
+        FOLDER.mkdir(exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=FOLDER, delete=False) as scratch:
+            np.save(scratch, np.array(list(sequence.frames())))
+        Path(scratch.name).replace(path)
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def cut(sequence, frames, number, length=CLIP_FRAMES):
+    """Clip `number` of a sequence. It is the same on every run."""
+    rng = np.random.default_rng([zlib.crc32(sequence.name.encode()), number])
+    step = STEPS[number % len(STEPS)]
+    order = np.arange(len(frames))[:: np.sign(step)]
+    latest = max(len(order) - length * abs(step), len(order) // 4)
+    start = rng.choice(np.flatnonzero(~np.isnan(sequence.truth[order[:latest], 0])))
+    chosen = order[start :: abs(step)][:length]
+    x, y, w, h = sequence.truth[chosen[0]]
+    left, top, right, bottom = rng.normal(0, BOX_ERROR, 4) * (w, h, w, h)
+    box = np.array([x + left, y + top, w + right - left, h + bottom - top])
+    name = f"{sequence.name}/{chosen[0]}{step:+d}"
+    return Clip(sequence.name, name, lambda at: frames[chosen[at]], sequence.truth[chosen], box)
+
+
+def short_clips(data, count, length=CLIP_FRAMES):
+    """`count` clips from each tuning sequence."""
+    for number, whole in enumerate(sequences(data)):
+        sequence = whole.head(SEQUENCE_FRAMES)
+        frames = decoded(sequence)
+        # Sequences begin on different kinds of clip, so that a small count still has all four.
+        yield from (cut(sequence, frames, number % 4 + extra, length) for extra in range(count))
+
+
+def whole_sequences(data, folders):
+    """One pass over each sequence, from its true first box."""
+    for sequence in sequences(data, folders):
+        frames = list(sequence.frames())
+        yield Clip(
+            sequence.name, sequence.name, frames.__getitem__, sequence.truth, sequence.truth[0]
+        )
+
+
+def cut_away(clip, other):
+    """The middle 30% is another video; the rest is shifted, with the edge repeated."""
+    height, width, _ = clip.frame(0).shape
+    begin, end = round(0.3 * len(clip.truth)), round(0.6 * len(clip.truth))
+    truth = clip.truth.copy()
+    centres = np.nan_to_num(truth[end:, 0] + truth[end:, 2] / 2, nan=width / 2)
+    shift = width // 3 * (1 if centres.mean() < width / 2 else -1)
+    truth[begin:end], truth[end:, 0] = np.nan, truth[end:, 0] + shift
+
+    def frame(at):
+        if at < begin:
+            return clip.frame(at)
+        if at < end:
+            foreign = Image.fromarray(other.frame(at % len(other.truth)))
+            return np.asarray(foreign.resize((width, height), Image.Resampling.NEAREST))
+        return clip.frame(at).take(np.arange(width) - shift, axis=1, mode="clip")
+
+    return replace(clip, frame=frame, truth=truth)
+
+
+def partly_covered(clip, other):
+    """On the middle 40%, a piece of another video slides over 30 to 60% of the box and stays."""
+    rng = np.random.default_rng(zlib.crc32(clip.name.encode()))
+    most, side = rng.uniform(0.3, 0.6), rng.integers(4)
+    begin, end = round(0.3 * len(clip.truth)), round(0.7 * len(clip.truth))
+    source = other.frame(0)
+    source = source[len(source) // 3 :, source.shape[1] // 3 :]
+
+    def frame(at):
+        if not begin <= at < end or np.isnan(clip.truth[at, 0]):
+            return clip.frame(at)
+        x, y, w, h = clip.truth[at]
+        edges = np.array([x - w / 4, y - h / 4, x + 1.25 * w, y + 1.25 * h])
+        share = most * min((at - begin + 1) / 5, 1)
+        edges[side] = (x, y)[side % 2] + (w, h)[side % 2] * (share if side > 1 else 1 - share)
+        left, top, right, bottom = edges.round().clip(0).astype(int)
+        picture = clip.frame(at).copy()
+        covered = picture[top:bottom, left:right]
+        rows, columns = (np.arange(n) for n in covered.shape[:2])
+        covered[:] = source.take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
+        return picture
+
+    return replace(clip, frame=frame)
+
+
+def disturbed(clips, disturb):
+    """Each clip, disturbed with the pictures of one from another sequence."""
+    clips = list(clips)
+    others = clips[len(clips) // 3 :] + clips[: len(clips) // 3]
+    return map(disturb, clips, others)
