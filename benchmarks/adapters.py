@@ -17,7 +17,7 @@ from PIL import Image
 
 import parttrack
 from parttrack.adapters import GOT10kTracker, OpenCVTracker, SupervisionTracker, VOTTracker
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 BOX = parttrack.Box(280, 150, 64, 56)
 FRAMES, ROUNDS = 200, 5

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import av
 
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 CLIPS = 20
 SIZE = (640, 360)

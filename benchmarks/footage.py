@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 LOOP, RATE = 250, 30
 """The loop is one group of pictures of x264's default length."""

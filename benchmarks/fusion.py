@@ -16,9 +16,9 @@ from scipy.stats import spearmanr
 import parttrack
 from parttrack import Box
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.entrants import Entrant
 from parttrack.evaluation.scoring import evaluate
-from parttrack.tracks.executor import Executor
+from parttrack.evaluation.trackers import TrackerSpec
+from parttrack.pipeline.executor import Executor
 
 PIECES = [
     "colour",
@@ -110,7 +110,7 @@ def disturbances(sequences, entrants):
 
 
 def ablation(data):
-    entrants = [Entrant("fusion", options, label=name) for name, options in ENTRANTS.items()]
+    entrants = [TrackerSpec("fusion", options, label=name) for name, options in ENTRANTS.items()]
     groups = [data / "papers", data / "otb"], [data / "wild"]
     timed = evaluate([one.head(100) for one in find_sequences([data / "papers"])], entrants)
     runs = [evaluate(find_sequences(group), entrants, executor=Executor()) for group in groups]

@@ -15,9 +15,9 @@ from footage import RATE, boxes, clip
 from launching import box_flags, launch
 
 from parttrack import Box, Row, State
+from parttrack.io.track_files import read_track, write_track
 from parttrack.media.browser import FrameBrowser
 from parttrack.media.source import open_source
-from parttrack.tracks.files import read_track, write_track
 
 MINUTE = 60 * RATE
 

@@ -15,9 +15,9 @@ from footage import LOOP, RATE, SIZES, boxes, clip
 from launching import best
 
 from parttrack import Row, State
-from parttrack.evaluation.synthetic import wander
+from parttrack.io.track_files import write_track
 from parttrack.media.writer import H264
-from parttrack.tracks.files import write_track
+from parttrack.synthetic import wander
 
 FFMPEG = "import os, sys; os.execvp('ffmpeg', ['ffmpeg', *sys.argv[1:]])"
 OBJECTS = 10

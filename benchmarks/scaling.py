@@ -12,7 +12,7 @@ from PIL import Image
 
 import parttrack
 from parttrack import Box
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 from parttrack.trackers.registry import TRACKER_NAMES
 
 FRAMES = 48

@@ -13,9 +13,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.entrants import Entrant
 from parttrack.evaluation.metrics import centre_offsets
 from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.trackers import TrackerSpec
 from parttrack.geometry import Box
 from parttrack.trackers.wpm import WeightedPartsTracker
 from parttrack.trackers.wpm.tracker import PartsEngine
@@ -58,7 +58,7 @@ def figures(summary):
 
 
 def compare(sequences, variants, seeds, rivals=()):
-    entrants = [Entrant("wpm", options, label) for label, options in variants.items()]
+    entrants = [TrackerSpec("wpm", options, label) for label, options in variants.items()]
     return evaluate(sequences, [*entrants, *rivals], seeds=range(seeds)).trackers
 
 

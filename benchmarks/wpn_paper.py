@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.entrants import Entrant
 from parttrack.evaluation.metrics import overlaps
 from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.trackers import TrackerSpec
 from parttrack.geometry import Box
 from parttrack.trackers.wpn import PNBlocksTracker
 from parttrack.trackers.wpn.engine import BlockEngine
@@ -114,7 +114,7 @@ def main():
     if missing := [name for name in (*EIGHT, *STAND_INS) if name not in found]:
         parser.error(f"the datasets lack {', '.join(missing)}")
     published = published_columns(arguments.published) if arguments.published else {}
-    variants = [Entrant("wpn", options, label) for label, options in VARIANTS.items()]
+    variants = [TrackerSpec("wpn", options, label) for label, options in VARIANTS.items()]
     done = evaluate(
         [found[name] for name in (*EIGHT, *STAND_INS)],
         ["wpn", *arguments.peer, *variants],

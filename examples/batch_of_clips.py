@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 box = (130, 100, 48, 40)
 with tempfile.TemporaryDirectory() as name:

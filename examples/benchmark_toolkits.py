@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from parttrack.adapters import GOT10kTracker, VOTTracker
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 box = (130, 100, 48, 40)
 with tempfile.TemporaryDirectory() as folder:

@@ -4,7 +4,7 @@ import numpy as np
 import supervision as sv
 
 from parttrack.adapters import SupervisionTracker
-from parttrack.evaluation.synthetic import Scene, hidden, wander
+from parttrack.synthetic import Scene, hidden, wander
 
 first = wander((70, 60, 48, 40), 50, reach=(30, 15))
 latecomer = hidden(wander((200, 150, 40, 48), 50, reach=(30, 15)), range(10))

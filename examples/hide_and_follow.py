@@ -8,7 +8,7 @@ import av
 from PIL import Image
 
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene, hidden, wander
+from parttrack.synthetic import Scene, hidden, wander
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
     # In place of your own footage: an object that cannot be seen for ten frames.

@@ -6,7 +6,7 @@ from PIL import Image
 
 import parttrack
 from parttrack import Keyframe
-from parttrack.evaluation.synthetic import Scene, hidden, wander
+from parttrack.synthetic import Scene, hidden, wander
 
 path = wander((130, 100, 48, 40), 50)
 

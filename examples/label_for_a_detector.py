@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
     # In place of your own footage: a folder of drawn frames.

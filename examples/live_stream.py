@@ -8,7 +8,7 @@ import time
 import av
 
 import parttrack
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 BOX, RATE = (130, 100, 48, 40), 30
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene
+from parttrack.synthetic import Scene
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
     # In place of your own footage: a car 4.5 m and 60 pixels long moves 4 pixels a frame at 50

@@ -1,7 +1,7 @@
 """A loop written for OpenCV's CSRT, in which only the line that makes the tracker has changed."""
 
 from parttrack.adapters import OpenCVTracker
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 # In place of cv2.VideoCapture: BGR frames of a drawn scene.
 box = (130, 100, 48, 40)

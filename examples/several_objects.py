@@ -1,7 +1,7 @@
 """Follow objects in your own loop, adding and removing them on the way."""
 
 import parttrack
-from parttrack.evaluation.synthetic import Scene, glide
+from parttrack.synthetic import Scene, glide
 
 # In place of a camera: two tiles that cross the picture.
 red, blue = (

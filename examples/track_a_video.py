@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 
 import parttrack
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 BOX = (130, 100, 48, 40)
 

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from parttrack import adapters as adapters
     from parttrack.geometry import Box as Box
+    from parttrack.io.rows import Keyframe as Keyframe
+    from parttrack.io.rows import Row as Row
+    from parttrack.pipeline.runner import track as track
     from parttrack.trackers.contract import Tracker as Tracker
     from parttrack.trackers.fusion import FusionTracker as FusionTracker
     from parttrack.trackers.multi import MultiTracker as MultiTracker
@@ -18,26 +21,23 @@ if TYPE_CHECKING:
     from parttrack.trackers.result import State as State
     from parttrack.trackers.wpm import WeightedPartsTracker as WeightedPartsTracker
     from parttrack.trackers.wpn import PNBlocksTracker as PNBlocksTracker
-    from parttrack.tracks.rows import Keyframe as Keyframe
-    from parttrack.tracks.rows import Row as Row
-    from parttrack.tracks.run import track as track
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Box": "geometry",
     "FusionTracker": "trackers.fusion",
-    "Keyframe": "tracks.rows",
+    "Keyframe": "io.rows",
     "MultiTracker": "trackers.multi",
     "PNBlocksTracker": "trackers.wpn",
     "Part": "trackers.result",
     "Result": "trackers.result",
-    "Row": "tracks.rows",
+    "Row": "io.rows",
     "State": "trackers.result",
     "Tracker": "trackers.contract",
     "WeightedPartsTracker": "trackers.wpm",
     "create": "trackers.registry",
-    "track": "tracks.run",
+    "track": "pipeline.runner",
 }
 __all__ = ["adapters"]
 __all__ += list(_HOMES)

@@ -9,7 +9,7 @@ from PIL import Image
 
 import parttrack
 from parttrack.adapters import GOT10kTracker, OpenCVTracker, SupervisionTracker, VOTTracker
-from parttrack.evaluation.synthetic import Scene, glide, hidden
+from parttrack.synthetic import Scene, glide, hidden
 
 NAME = "wpm"
 BOX = (30, 40, 40, 36)

@@ -6,13 +6,13 @@ import psutil
 import pytest
 
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene, wander
-from parttrack.tracks.batch import Status, run_batch
-from parttrack.tracks.batch_file import read_batch
-from parttrack.tracks.executor import Executor
-from parttrack.tracks.plan import Settings
+from parttrack.io.batch_file import read_batch
+from parttrack.pipeline.batch import Status, run_batch
+from parttrack.pipeline.executor import Executor
+from parttrack.pipeline.segments import Settings
+from parttrack.synthetic import Scene, wander
 from tests.evaluation.layouts import write_images, write_video
-from tests.tracks.cluster import cluster, wait_until
+from tests.pipeline.cluster import cluster, wait_until
 
 BOX = "60,40,36,36"
 

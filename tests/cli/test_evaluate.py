@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene, glide
+from parttrack.synthetic import Scene, glide
 from tests.evaluation.layouts import write_sequence
-from tests.tracks.cluster import cluster
+from tests.pipeline.cluster import cluster
 
 STILL, RAISES = "tests.evaluation.layouts:Still", "tests.evaluation.layouts:Raises"
 ODD_NAME = "<b>R&D"

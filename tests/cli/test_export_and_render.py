@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 from parttrack.cli import main
-from parttrack.tracks.files import write_track
-from parttrack.tracks.render import render_track
-from parttrack.tracks.render.blur import Blur
+from parttrack.io.track_files import write_track
+from parttrack.rendering import render_track
+from parttrack.rendering.blur import Blur
+from tests.io.rows import rows_of
 from tests.media.clips import number_of, numbered, packet_places, read_plainly, write_clip
-from tests.tracks.finished import rows_of
 
 ROWS = rows_of([(10 + n / 2, 30, 20, 20) for n in range(10)] + ["lost"] * 2, label="cup")
 HEADER = "frame,id,x,y,w,h,keyframe\n"

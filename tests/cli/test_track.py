@@ -11,9 +11,9 @@ from PIL import Image
 
 import parttrack
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene, hidden, wander
+from parttrack.io.track_files import read_track
 from parttrack.media.drawing import colour_of
-from parttrack.tracks.files import read_track
+from parttrack.synthetic import Scene, hidden, wander
 from tests.media.clips import packet_places, read_plainly, write_clip
 from tests.media.streams import served
 

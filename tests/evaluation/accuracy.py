@@ -16,7 +16,7 @@ import numpy as np
 from parttrack.evaluation.datasets import find_sequences
 from parttrack.evaluation.scoring import evaluate
 from parttrack.evaluation.sequences import LabelledSequence
-from parttrack.evaluation.synthetic import Scene, glide, hidden, wander
+from parttrack.synthetic import Scene, glide, hidden, wander
 from parttrack.trackers.registry import TRACKER_NAMES
 
 FIGURES = Path(__file__).with_suffix(".json")

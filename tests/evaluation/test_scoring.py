@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 import parttrack
-from parttrack.evaluation.entrants import PEER_NAMES, Entrant, NotInstalledError
 from parttrack.evaluation.report import failure_frame
 from parttrack.evaluation.saved import save_trace
 from parttrack.evaluation.scoring import evaluate
 from parttrack.evaluation.sequences import LabelledSequence
-from parttrack.evaluation.synthetic import Scene, glide, hidden
-from parttrack.tracks.executor import Executor
+from parttrack.evaluation.trackers import PEER_NAMES, NotInstalledError, TrackerSpec
+from parttrack.pipeline.executor import Executor
+from parttrack.synthetic import Scene, glide, hidden
 
 STILL, RAISES, DIES, SCRIBBLES, SEEDED = (
     f"tests.evaluation.layouts:{name}"
@@ -74,7 +74,7 @@ def test_spatial_runs_start_from_perturbed_boxes_but_score_the_first_frame_as_tr
 
 
 def test_seeds_give_a_spread_and_unseeded_trackers_run_once():
-    entrant = Entrant(SEEDED, {"step": 2}, label="seeded")
+    entrant = TrackerSpec(SEEDED, {"step": 2}, label="seeded")
     done = evaluate([sliding(2, step=0)], [entrant, STILL], seeds=[0, 1, 2])
     seeded = done.trackers["seeded"].overall
     assert (seeded.scores.cle, seeded.spread("cle")) == (1, 1)
@@ -126,14 +126,14 @@ def test_opencv_is_given_bgr():
     tracker.init(frames[0], (40, 40, 40, 40))
     expected = [list(tracker.update(frame)[1]) for frame in frames[1:]]
     assert trace_of(evaluate([sequence], ["CSRT"]), "CSRT").boxes[1:].tolist() == expected
-    assert Entrant("csrt").driver(0).prepare(np.uint8([[[1, 2, 3]]])).tolist() == [[[3, 2, 1]]]
+    assert TrackerSpec("csrt").driver(0).prepare(np.uint8([[[1, 2, 3]]])).tolist() == [[[3, 2, 1]]]
 
 
 @pytest.mark.parametrize(("name", "module"), [("csrt", "cv2"), ("dlib", "dlib")])
 def test_a_missing_peer_says_how_to_install_it(monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(NotInstalledError, match="pip install"):
-        Entrant(name).check()
+        TrackerSpec(name).check()
 
 
 def test_saved_boxes_score_as_the_run_that_made_them(tmp_path):

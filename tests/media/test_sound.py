@@ -4,9 +4,9 @@ import av
 import numpy as np
 import pytest
 
-from parttrack.tracks.render import render_track
+from parttrack.rendering import render_track
+from tests.io.rows import rows_of
 from tests.media.clips import read_plainly, write_clip
-from tests.tracks.finished import rows_of
 
 ROWS = rows_of([(10, 10, 20, 20)])
 RATE, BEEP = 48_000, 1.0

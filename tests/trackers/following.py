@@ -3,7 +3,7 @@
 import numpy as np
 
 import parttrack
-from parttrack.evaluation.synthetic import Scene, wander
+from parttrack.synthetic import Scene, wander
 
 START = (130.0, 90.0, 48.0, 56.0)
 SCENE = Scene([wander(START, 24)], noise=2)

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import parttrack
-from parttrack.evaluation.synthetic import Scene, hidden
+from parttrack.synthetic import Scene, hidden
 from parttrack.trackers.registry import TRACKER_NAMES, parse_options
 from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene
 

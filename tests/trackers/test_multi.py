@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 import parttrack
-from parttrack.evaluation.synthetic import Scene, glide, hidden
+from parttrack.synthetic import Scene, glide, hidden
 from parttrack.trackers import crew, multi
-from tests.tracks.scenes import square, squares, use_square_tracker
+from tests.pipeline.scenes import square, squares, use_square_tracker
 
 
 def test_objects_that_do_not_meet_get_the_boxes_they_get_alone():

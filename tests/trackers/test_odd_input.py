@@ -10,7 +10,7 @@ from PIL import Image
 
 import parttrack
 from parttrack import Box
-from parttrack.evaluation.synthetic import Scene, glide
+from parttrack.synthetic import Scene, glide
 from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene, overlaps
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from parttrack import Box
-from parttrack.evaluation.synthetic import Scene, glide, hidden, wander
+from parttrack.synthetic import Scene, glide, hidden, wander
 from tests.trackers.following import START, follow, follow_scene
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.tracks.scenes import _SquareEngine, save_images, squares, use_square_tracker
+from tests.pipeline.scenes import _SquareEngine, save_images, squares, use_square_tracker
 from tests.ui.browsers import Tab, launch_chromium
 from tests.ui.serving import PATIENCE, serving
 

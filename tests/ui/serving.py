@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import httpx
 
 from parttrack.media.source import open_source
-from parttrack.tracks.plan import Settings
+from parttrack.pipeline.segments import Settings
 from parttrack.ui.server import PageServer, listen
 from parttrack.ui.storage import KeyframesFile
 from parttrack.ui.workspace import Workspace

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene, glide
+from parttrack.io.track_files import read_keyframes, read_track
 from parttrack.media.drawing import colour_of
-from parttrack.tracks.files import read_keyframes, read_track
+from parttrack.synthetic import Scene, glide
 from tests.media.clips import write_clip
-from tests.tracks.scenes import save_images, square
+from tests.pipeline.scenes import save_images, square
 from tests.ui.serving import running_command, until
 
 MAGENTA = (255, 0, 255)

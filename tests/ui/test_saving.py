@@ -3,10 +3,10 @@ import errno
 import pytest
 
 from parttrack import Keyframe
-from parttrack.tracks.files import read_keyframes
+from parttrack.io.track_files import read_keyframes
 from parttrack.ui import storage
 from parttrack.ui.storage import KeyframesFile
-from tests.tracks.scenes import square
+from tests.pipeline.scenes import square
 
 HEADER = "frame,id,x,y,w,h,label\n"
 

@@ -11,13 +11,13 @@ from PIL import Image
 
 from parttrack import Keyframe, track
 from parttrack.cli import main
-from parttrack.evaluation.synthetic import Scene, glide, hidden
+from parttrack.io.track_files import TRACK_HEADER, format_rows
 from parttrack.media.source import open_source
+from parttrack.pipeline.incremental import EditableTrack
+from parttrack.synthetic import Scene, glide, hidden
 from parttrack.trackers.registry import TRACKER_NAMES
-from parttrack.tracks.editing import EditableTrack
-from parttrack.tracks.files import TRACK_HEADER, format_rows
 from tests.media.clips import read_plainly, write_clip
-from tests.tracks.scenes import save_images, square
+from tests.pipeline.scenes import save_images, square
 from tests.ui.serving import until
 
 

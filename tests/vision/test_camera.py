@@ -3,7 +3,7 @@ import cmath
 import numpy as np
 import pytest
 
-from parttrack.evaluation.synthetic import Scene
+from parttrack.synthetic import Scene
 from parttrack.vision.camera import Camera, common_motion
 from parttrack.vision.frame import Frame
 

@@ -40,12 +40,12 @@ def batch(
     fps: FpsOption = None,
 ) -> None:
     """Track many clips. A rerun does only what is new, changed or unfinished."""
+    from parttrack.io.batch_file import read_batch
+    from parttrack.io.outputs import check_outputs
     from parttrack.media.frames import given_rate
-    from parttrack.tracks.batch import Status, run_batch
-    from parttrack.tracks.batch_file import read_batch
-    from parttrack.tracks.executor import Executor
-    from parttrack.tracks.outputs import check_outputs
-    from parttrack.tracks.plan import Settings
+    from parttrack.pipeline.batch import Status, run_batch
+    from parttrack.pipeline.executor import Executor
+    from parttrack.pipeline.segments import Settings
 
     executor = Executor(workers=workers, scheduler=scheduler)
     options = parse_options(tracker, settings or ())

@@ -29,15 +29,15 @@ def demo(
     from statistics import fmean
 
     from parttrack.cli.recording import record
-    from parttrack.evaluation.synthetic import Scene, wander
+    from parttrack.io.outputs import atomic_output, check_outputs
+    from parttrack.io.rows import Keyframe
+    from parttrack.io.track_files import read_track
     from parttrack.media.canvas import Canvas
     from parttrack.media.writer import VideoWriter
+    from parttrack.pipeline.runner import Run
+    from parttrack.pipeline.segments import Settings
+    from parttrack.synthetic import Scene, wander
     from parttrack.trackers.registry import create
-    from parttrack.tracks.files import read_track
-    from parttrack.tracks.outputs import atomic_output, check_outputs
-    from parttrack.tracks.plan import Settings
-    from parttrack.tracks.rows import Keyframe
-    from parttrack.tracks.run import Run
 
     create(tracker)
     if out.exists() and not out.is_dir():

@@ -12,8 +12,8 @@ from parttrack.cli.batch import SchedulerOption, WorkersOption
 from parttrack.cli.common import progress, say
 
 if TYPE_CHECKING:
-    from parttrack.evaluation.entrants import Entrant
     from parttrack.evaluation.results import Evaluation
+    from parttrack.evaluation.trackers import TrackerSpec
 
 
 def evaluate(
@@ -70,8 +70,8 @@ def evaluate(
     """Score trackers on labelled video."""
     from parttrack.evaluation import scoring
     from parttrack.evaluation.datasets import find_sequences
-    from parttrack.tracks.executor import Executor
-    from parttrack.tracks.outputs import atomic_output, check_outputs
+    from parttrack.io.outputs import atomic_output, check_outputs
+    from parttrack.pipeline.executor import Executor
 
     if protocol.lower() not in ("ope", "tre", "sre"):
         raise ValueError(f"--protocol is ope, tre or sre, not {protocol!r}.")
@@ -114,9 +114,9 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _entrants(names: list[str], settings: list[str]) -> tuple[list["Entrant"], int, bool]:
+def _entrants(names: list[str], settings: list[str]) -> tuple[list["TrackerSpec"], int, bool]:
     """The entrants that can run, the first seed, and whether that is all of them."""
-    from parttrack.evaluation.entrants import Entrant, NotInstalledError
+    from parttrack.evaluation.trackers import NotInstalledError, TrackerSpec
     from parttrack.trackers.registry import DEFAULT_TRACKER, TRACKER_NAMES, parse_options
 
     names = list(dict.fromkeys(names or [DEFAULT_TRACKER]))
@@ -136,7 +136,7 @@ def _entrants(names: list[str], settings: list[str]) -> tuple[list["Entrant"], i
         options = parse_options(name, own_settings[name]) if name in own_settings else {}
         if "seed" in options:
             first_seeds.add(options.pop("seed"))
-        entrant = Entrant(name, options)
+        entrant = TrackerSpec(name, options)
         try:
             entrant.check()
             entrants.append(entrant)
@@ -151,7 +151,7 @@ def _entrants(names: list[str], settings: list[str]) -> tuple[list["Entrant"], i
     return entrants, min(first_seeds, default=0), not missing
 
 
-def _box_folders(root: Path, entrants: list["Entrant"]) -> dict[str, Path]:
+def _box_folders(root: Path, entrants: list["TrackerSpec"]) -> dict[str, Path]:
     live = [entrant.title for entrant in entrants if not entrant.folder]
     folders = {title: root / re.sub(r"[^\w.-]", "_", title) for title in live}
     scored = {entrant.folder.resolve() for entrant in entrants if entrant.folder}

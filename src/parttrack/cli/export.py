@@ -50,7 +50,7 @@ def export(
     length = None if scale is None else _parse_scale(scale)
     output = None if output == Path("-") else output
 
-    from parttrack.tracks.export import export_track
+    from parttrack.exporting import export_track
 
     with reporting("Exporting", bar=output is not None) as progress:
         remarks = export_track(

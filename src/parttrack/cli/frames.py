@@ -19,11 +19,11 @@ def frames(
     ] = None,
 ) -> None:
     """Save a frame with pixel rulers, to read off or check a box."""
+    from parttrack.io.outputs import atomic_output, check_outputs
     from parttrack.media.images import IMAGE_SUFFIXES
     from parttrack.media.rulers import with_rulers
     from parttrack.media.source import open_source
     from parttrack.trackers.boxes import checked_box
-    from parttrack.tracks.outputs import atomic_output, check_outputs
 
     boxes = [parse_box(text) for text in box or ()]
     if output.suffix.lower() not in IMAGE_SUFFIXES:

@@ -11,11 +11,11 @@ from time import perf_counter
 import typer
 
 from parttrack.cli.common import KILLED_BY_SIGNAL, counted, progress, say
+from parttrack.io.outputs import GrowingFile
+from parttrack.io.track_files import TRACK_HEADER, format_rows
 from parttrack.media.frames import BrokenSourceError
-from parttrack.tracks.files import TRACK_HEADER, format_rows
-from parttrack.tracks.outputs import GrowingFile
-from parttrack.tracks.run import Outcome, Run
-from parttrack.tracks.summary import Summary
+from parttrack.pipeline.runner import Outcome, Run
+from parttrack.pipeline.summary import Summary
 
 
 def record(run: Run, output: Path | None, video: Path | None) -> None:
@@ -60,7 +60,7 @@ def _print(text: str) -> None:
 def _drawing(path: Path, run: Run) -> Iterator[Callable[[Outcome], None]]:
     from parttrack.media.canvas import Canvas
     from parttrack.media.writer import check_video_size
-    from parttrack.tracks.overlay import draw_rows, video_output
+    from parttrack.rendering.overlay import draw_rows, video_output
 
     def draw(outcome: Outcome) -> None:
         assert outcome.frame is not None

@@ -38,7 +38,7 @@ def render(
     """Make a video with a track's objects marked, hidden or followed."""
     size = None if follow is None else _parse_size(follow)
 
-    from parttrack.tracks.render import render_track
+    from parttrack.rendering import render_track
 
     with reporting("Rendering") as progress:
         remarks = render_track(

@@ -68,9 +68,9 @@ def track(
     output = None if output == Path("-") else output
 
     from parttrack.cli.recording import record
-    from parttrack.tracks.outputs import check_outputs
-    from parttrack.tracks.plan import Settings
-    from parttrack.tracks.run import Run, as_keyframes
+    from parttrack.io.outputs import check_outputs
+    from parttrack.pipeline.runner import Run, as_keyframes
+    from parttrack.pipeline.segments import Settings
 
     check_outputs([output, video], [source, keyframes])
     if video:

@@ -39,7 +39,7 @@ def ui(
         )
     from parttrack.media.live import is_live
     from parttrack.media.source import open_source
-    from parttrack.tracks.plan import Settings
+    from parttrack.pipeline.segments import Settings
     from parttrack.ui.server import PageServer, listen
     from parttrack.ui.storage import KeyframesFile
     from parttrack.ui.workspace import Workspace

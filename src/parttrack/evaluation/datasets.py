@@ -15,9 +15,9 @@ from parttrack.evaluation.metrics import Values
 from parttrack.evaluation.published_ranges import OTB_RANGES, uav_range
 from parttrack.evaluation.sequences import LabelledSequence
 from parttrack.geometry import Box
+from parttrack.io.track_files import read_track
 from parttrack.media.images import list_images
 from parttrack.media.source import open_source
-from parttrack.tracks.files import read_track
 
 _VIDEO_SUFFIXES = frozenset(
     ".avi .flv .gif .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905

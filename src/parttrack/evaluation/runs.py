@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from parttrack.evaluation.entrants import Driver, Entrant
 from parttrack.evaluation.metrics import Values
 from parttrack.evaluation.protocols import Protocol, Start, starts
 from parttrack.evaluation.sequences import LabelledSequence, Pixels
-from parttrack.evaluation.synthetic import Scene, hidden, wander
+from parttrack.evaluation.trackers import Driver, TrackerSpec
 from parttrack.geometry import Box
-from parttrack.tracks.executor import explain
+from parttrack.pipeline.executor import explain
+from parttrack.synthetic import Scene, hidden, wander
 
 # Trackers take turns on a handful of frames: few enough to bound memory and to share the
 # machine's moods fairly, and enough that each is timed with its own data in the cache.
@@ -49,7 +49,7 @@ class Contest(NamedTuple):
     """The work on one sequence: each entry is an entrant and a seed."""
 
     sequence: LabelledSequence
-    entries: tuple[tuple[Entrant, int], ...]
+    entries: tuple[tuple[TrackerSpec, int], ...]
     protocol: Protocol
     clock: Callable[[], float] = time.perf_counter
 
@@ -72,7 +72,7 @@ def hold(contest: Contest) -> list[list[Trace]]:
 
 
 class _Run:
-    def __init__(self, contest: Contest, entry: tuple[Entrant, int], start: Start) -> None:
+    def __init__(self, contest: Contest, entry: tuple[TrackerSpec, int], start: Start) -> None:
         self._entrant, self._seed = entry
         self._start, self._clock = start, contest.clock
         self._truth = contest.sequence.truth[start.frame]
@@ -125,7 +125,7 @@ def _warm_up(name: str, options: tuple[tuple[str, Any], ...]) -> None:
     path = wander(box, 16, reach=(10, 5))
     scene = Scene([hidden(path, range(6, 12))], size=(160, 120))
     with suppress(Exception):  # the real run will report it
-        driver = Entrant(name, dict(options)).driver(0)
+        driver = TrackerSpec(name, dict(options)).driver(0)
         driver.init(scene[0], box)
         for pixels in scene:
             driver.update(pixels)

@@ -8,8 +8,8 @@ from parttrack.evaluation.labels import has_frame_column, read_flags, read_regio
 from parttrack.evaluation.metrics import Values, is_box
 from parttrack.evaluation.runs import Trace
 from parttrack.evaluation.sequences import LabelledSequence
-from parttrack.tracks.files import read_track
-from parttrack.tracks.outputs import atomic_output
+from parttrack.io.outputs import atomic_output
+from parttrack.io.track_files import read_track
 
 
 def load_trace(folder: Path, sequence: LabelledSequence) -> Trace:

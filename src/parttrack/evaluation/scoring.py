@@ -1,7 +1,7 @@
 """Score trackers on labelled sequences.
 
 sequences = find_sequences(["data/otb"])
-plain = Entrant("wpm", {"some_option": False}, label="wpm, plain")
+plain = TrackerSpec("wpm", {"some_option": False}, label="wpm, plain")
 done = evaluate(sequences, ["wpm", plain, "csrt"], seeds=range(5))
 done.trackers["wpm"].overall.scores.auc
 done.trackers["csrt"].sequences["Girl"].scores.cle
@@ -12,13 +12,13 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 
-from parttrack.evaluation.entrants import Entrant
 from parttrack.evaluation.protocols import Protocol
 from parttrack.evaluation.results import Evaluation, TrackerResults
 from parttrack.evaluation.runs import Contest, Trace, hold
 from parttrack.evaluation.saved import load_trace
 from parttrack.evaluation.sequences import LabelledSequence
-from parttrack.tracks.executor import Executor, Failure
+from parttrack.evaluation.trackers import TrackerSpec
+from parttrack.pipeline.executor import Executor, Failure
 
 _Traces = dict[tuple[str, str, int], list[Trace]]
 """By sequence name, entrant's title and seed."""
@@ -26,7 +26,7 @@ _Traces = dict[tuple[str, str, int], list[Trace]]
 
 def evaluate(
     sequences: Iterable[LabelledSequence],
-    trackers: Iterable[str | Entrant],
+    trackers: Iterable[str | TrackerSpec],
     *,
     protocol: Protocol | str = Protocol.OPE,
     seeds: Iterable[int] = (0,),
@@ -40,13 +40,13 @@ def evaluate(
     listed in the result's `errors`; a sequence that cannot be read raises `ValueError`.
     """
     sequences, seeds, protocol = list(sequences), tuple(seeds), Protocol(protocol)
-    entrants = [Entrant(one) if isinstance(one, str) else one for one in trackers]
+    entrants = [TrackerSpec(one) if isinstance(one, str) else one for one in trackers]
     _check_names("sequence", [sequence.name for sequence in sequences])
     _check_names("tracker", [entrant.title for entrant in entrants])
     _check_names("seed", [str(seed) for seed in seeds])
     results: dict[str, TrackerResults] = {}
     traces: _Traces = {}
-    entries: list[tuple[Entrant, int]] = []
+    entries: list[tuple[TrackerSpec, int]] = []
     for entrant in entrants:
         entrant.check()
         used = seeds if entrant.is_seeded else seeds[:1]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parttrack.evaluation.metrics import Values, is_box
-from parttrack.evaluation.synthetic import Scene
 from parttrack.media.source import open_source
+from parttrack.synthetic import Scene
 
 Pixels = NDArray[np.uint8]
 

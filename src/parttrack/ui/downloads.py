@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from parttrack.media.frames import Source
+from parttrack.ui.export_options import Order
 from parttrack.ui.failures import explain
-from parttrack.ui.products import Order
 from parttrack.ui.tracking import Tracking
 
 _CLOSING_SECONDS = 3

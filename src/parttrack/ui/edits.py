@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from parttrack.geometry import Box
-from parttrack.tracks.rows import Keyframe
+from parttrack.io.rows import Keyframe
 
 LONGEST_LABEL = 200
 

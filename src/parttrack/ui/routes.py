@@ -15,16 +15,16 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
+from parttrack.io.rows import Row
 from parttrack.media.browser import FrameBrowser
 from parttrack.media.drawing import PALETTE
 from parttrack.trackers.boxes import SMALLEST_SIDE
-from parttrack.tracks.rows import Row
 from parttrack.ui.access import Guard, Keys
 from parttrack.ui.downloads import Downloads
 from parttrack.ui.edits import LONGEST_LABEL
+from parttrack.ui.export_options import Order, catalogue
 from parttrack.ui.failures import explain
 from parttrack.ui.pictures import encode
-from parttrack.ui.products import Order, catalogue
 from parttrack.ui.workspace import ConflictError, Workspace
 
 LARGEST_REQUEST = 64 * 1024

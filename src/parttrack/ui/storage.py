@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from parttrack.tracks.files import KEYFRAME_COLUMNS, read_keyframes, write_keyframes
-from parttrack.tracks.outputs import atomic_output, check_outputs
-from parttrack.tracks.table import read_table
+from parttrack.io.outputs import atomic_output, check_outputs
+from parttrack.io.tables import read_table
+from parttrack.io.track_files import KEYFRAME_COLUMNS, read_keyframes, write_keyframes
 from parttrack.ui.edits import Marking
 
 _SUFFIX = ".keyframes.csv"

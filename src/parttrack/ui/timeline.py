@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from parttrack.io.rows import Row
 from parttrack.trackers.result import State
-from parttrack.tracks.rows import Row
 
 _CODES = {State.TRACKING: 1, State.OCCLUDED: 2, State.LOST: 3, State.ABSENT: 4}
 _LEVELS = 32

@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from parttrack.compiled import on_first_compile
-from parttrack.tracks.editing import EditableTrack
-from parttrack.tracks.rows import Row
-from parttrack.tracks.sweep import Step
+from parttrack.io.rows import Row
+from parttrack.pipeline.incremental import EditableTrack
+from parttrack.pipeline.passes import Step
 from parttrack.ui.edits import Marking
 from parttrack.ui.failures import explain
 from parttrack.ui.timeline import Timeline

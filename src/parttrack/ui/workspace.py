@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from parttrack.media.frames import Source
+from parttrack.pipeline.incremental import EditableTrack
+from parttrack.pipeline.segments import Settings, plan
 from parttrack.trackers.registry import DEFAULT_TRACKER
-from parttrack.tracks.editing import EditableTrack
-from parttrack.tracks.plan import Settings, plan
 from parttrack.ui.edits import Marking, edited
 from parttrack.ui.failures import explain
 from parttrack.ui.storage import KeyframesFile

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from parttrack.evaluation.synthetic import Scene
+from parttrack.synthetic import Scene
 from parttrack.trackers.fusion import features, outline, parts, root, shape
 from parttrack.trackers.fusion.likeness import GivenView
 from parttrack.trackers.fusion.pose import SIDE, Grid, Pose

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 import parttrack
 from parttrack import Box
-from parttrack.evaluation.synthetic import Scene, glide, hidden, wander
+from parttrack.synthetic import Scene, glide, hidden, wander
 from tests.trackers.following import START, follow, follow_scene, overlaps
 
 

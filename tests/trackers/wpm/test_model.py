@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from parttrack.evaluation.synthetic import Scene
 from parttrack.geometry import Box
+from parttrack.synthetic import Scene
 from parttrack.trackers.wpm.model import PartModel
 from parttrack.trackers.wpm.options import WeightedPartsOptions
 from parttrack.vision.frame import Frame

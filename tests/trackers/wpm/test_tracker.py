@@ -5,8 +5,8 @@ import pytest
 
 from parttrack.evaluation.datasets import find_sequences
 from parttrack.evaluation.scoring import evaluate
-from parttrack.evaluation.synthetic import Scene, glide, hidden, wander
 from parttrack.geometry import Box
+from parttrack.synthetic import Scene, glide, hidden, wander
 from parttrack.trackers.wpm import WeightedPartsTracker
 
 BOX = Box(130, 90, 48, 40)

@@ -5,7 +5,7 @@ import pytest
 
 from parttrack.evaluation.datasets import find_sequences
 from parttrack.evaluation.scoring import evaluate
-from parttrack.evaluation.synthetic import Scene, glide, wander
+from parttrack.synthetic import Scene, glide, wander
 from parttrack.trackers.wpn import PNBlocksTracker
 from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene, overlaps
 

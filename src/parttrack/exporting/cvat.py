@@ -1,0 +1,82 @@
+"""CVAT for video 1.1."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import numpy as np
+
+from parttrack.exporting.job import Job
+from parttrack.io.track_table import OCCLUDED, Table, TrackTable, tuples
+
+_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def lines(job: Job) -> Iterator[str]:
+    track = job.track
+    rows = track.visible()
+    names = list(dict.fromkeys(map(track.class_name, np.unique(rows["label"]).tolist())))
+    if names:
+        job.remarks.append(f"The CVAT task needs these labels: {', '.join(names)}.")
+    yield _heading(track, names)
+    spare_ids, previous = count(track.ids[-1] + 1), None
+    for own in _by_object_and_label(rows):
+        id, label = own["id"][0], _text(track.class_name(own["label"][0]))
+        yield f'  <track id="{next(spare_ids) if id == previous else id}" label="{label}"'
+        yield ' source="auto">\n'
+        yield from _boxes(own, track.source.count())
+        yield "  </track>\n"
+        previous = id
+    yield "</annotations>\n"
+
+
+def _by_object_and_label(rows: Table) -> list[Table]:
+    """A CVAT track has one label, so an object that changes its label becomes several."""
+    rows = rows[np.argsort(rows["id"], kind="stable")]
+    changes = (np.diff(rows["id"]) != 0) | (np.diff(rows["label"]) != 0)
+    return np.split(rows, np.flatnonzero(changes) + 1) if len(rows) else []
+
+
+def _boxes(rows: Table, frames: int) -> Iterator[str]:
+    # CVAT drops boxes that are not keyframes, and carries a box on until one says "outside".
+    ends = np.diff(rows["frame"], append=frames) > 1
+    for (frame, _, _, _, x, y, w, h, _, state, _), ends_here in zip(
+        tuples(rows), tuples(ends), strict=True
+    ):
+        rest = (
+            f'occluded="{int(state == OCCLUDED)}" xtl="{x:.4f}" ytl="{y:.4f}" '
+            f'xbr="{x + w:.4f}" ybr="{y + h:.4f}" z_order="0"/>\n'
+        )
+        yield f'    <box frame="{frame}" keyframe="1" outside="0" {rest}'
+        if ends_here:
+            yield f'    <box frame="{frame + 1}" keyframe="1" outside="1" {rest}'
+
+
+def _heading(track: TrackTable, names: list[str]) -> str:
+    source = track.source
+    labels = "".join(
+        f"        <label><name>{_text(name)}</name><attributes/></label>\n" for name in names
+    )
+    return f"""\
+<?xml version="1.0" encoding="utf-8"?>
+<annotations>
+  <version>1.1</version>
+  <meta>
+    <task>
+      <name>{_text(Path(source.name).name)}</name>
+      <size>{source.count()}</size>
+      <mode>interpolation</mode>
+      <start_frame>0</start_frame>
+      <stop_frame>{source.count() - 1}</stop_frame>
+      <labels>
+{labels}      </labels>
+      <original_size><width>{source.width}</width><height>{source.height}</height></original_size>
+    </task>
+  </meta>
+"""
+
+
+def _text(text: str) -> str:
+    return escape(_NOT_IN_XML.sub("\ufffd", text), {'"': "&quot;"})

@@ -1,0 +1,117 @@
+"""Track files and keyframes files."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+
+from parttrack.geometry import Box
+from parttrack.io.outputs import atomic_output
+from parttrack.io.rows import Keyframe, Row, one_line
+from parttrack.io.tables import Record, read_table, spreadsheet_text
+from parttrack.trackers.result import State
+
+TRACK_COLUMNS = (
+    *("frame", "time", "id", "label", "x", "y", "w", "h"),
+    *("confidence", "state", "keyframe"),
+)
+TRACK_HEADER = ",".join(TRACK_COLUMNS) + "\n"
+KEYFRAME_COLUMNS = ("frame", "id", "x", "y", "w", "h")
+_NO_BOX = ("", "", "", "")
+_STATES = {state.value: state for state in State}
+
+
+def read_keyframes(path: str | PathLike[str]) -> list[Keyframe]:
+    """The keyframes in a keyframes file, or the marked rows of a track."""
+    found = map(keyframe_from, read_table(path, KEYFRAME_COLUMNS))
+    return [keyframe for keyframe in found if keyframe is not None]
+
+
+def keyframe_from(record: Record) -> Keyframe | None:
+    """The keyframe in a table's row; None if a `keyframe` column leaves the row unmarked."""
+    if record.has("keyframe") and not record.switch("keyframe"):
+        return None
+    frame, identity = record.integer("frame"), record.integer("id")
+    return Keyframe(frame, identity, _box_from(record), record.text("label"), place=record.place)
+
+
+def write_keyframes(path: Path, keyframes: Iterable[Keyframe]) -> None:
+    """Replace `path` atomically. Reading it back gives exactly these keyframes."""
+    lines = [
+        (key.frame, key.id, *_exact(key.box), spreadsheet_text(key.label))
+        for key in sorted(keyframes, key=lambda key: (key.frame, key.id))
+    ]
+    with atomic_output(path) as scratch:
+        scratch.write_bytes(as_csv([(*KEYFRAME_COLUMNS, "label"), *lines]).encode())
+
+
+def read_track(path: str | PathLike[str]) -> Iterator[Row]:
+    """Stream a track's rows, in the file's order. Only `frame,id,x,y,w,h` are required.
+
+    A track may have been edited by hand, so the box decides: a row with one is located whatever
+    its state says, and a row without one is absent if it says so or is a keyframe, else lost.
+    """
+    for record in read_table(path, KEYFRAME_COLUMNS):
+        box, keyframe = _box_from(record), record.switch("keyframe")
+        state = _STATES.get(record.cell("state").lower() or State.TRACKING)
+        if state is None:
+            raise record.error(
+                f"state must be one of {', '.join(State)}, not {record.cell('state')!r}."
+            )
+        if box is None:
+            state = State.ABSENT if keyframe or state is State.ABSENT else State.LOST
+        elif state is not State.OCCLUDED:
+            state = State.TRACKING
+        yield Row(
+            record.integer("frame"),
+            record.number("time") if record.cell("time") else None,
+            record.integer("id"),
+            one_line(record.text("label")),
+            box,
+            record.number("confidence") if record.cell("confidence") else float(box is not None),
+            state,
+            keyframe,
+        )
+
+
+def write_track(path: Path, rows: Iterable[Row]) -> None:
+    """Stream `rows` into a file that appears at `path` only when it is complete."""
+    with atomic_output(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.write(TRACK_HEADER)
+        csv.writer(file, lineterminator="\n").writerows(map(_cells, rows))
+
+
+def format_rows(rows: Iterable[Row]) -> str:
+    """The lines of a track file, without `TRACK_HEADER`."""
+    return as_csv(map(_cells, rows))
+
+
+def _cells(row: Row) -> tuple[object, ...]:
+    # Keyframes keep every digit, so that a track that is fed back starts the same trackers.
+    box = _exact(row.box) if row.keyframe or row.box is None else [f"{n:.4f}" for n in row.box]
+    time = "" if row.time is None else f"{row.time:.6f}"
+    label, confidence = spreadsheet_text(row.label), f"{row.confidence:.4f}"
+    return row.frame, time, row.id, label, *box, confidence, row.state, int(row.keyframe)
+
+
+def _exact(box: Box | None) -> Iterable[str]:
+    return _NO_BOX if box is None else [repr(float(n)).removesuffix(".0") for n in box]
+
+
+def as_csv(lines: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(lines)
+    return text.getvalue()
+
+
+def _box_from(record: Record) -> Box | None:
+    if not any(map(record.cell, "xywh")):
+        return None
+    box = Box(*map(record.number, "xywh"))
+    if box.w <= 0 or box.h <= 0:
+        raise record.error(
+            f"the box is {box.w:g} wide and {box.h:g} high, and both must be above 0. "
+            "To mark an object absent, leave x, y, w and h empty."
+        )
+    return box

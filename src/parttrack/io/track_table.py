@@ -1,0 +1,227 @@
+"""A finished track, perhaps edited, in order and checked against its source."""
+
+import math
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parttrack.geometry import Box
+from parttrack.io.rows import Row
+from parttrack.io.track_files import read_track
+from parttrack.media.frames import Source
+from parttrack.media.images import ImageSource
+from parttrack.media.live import is_live
+from parttrack.media.source import Location, open_source
+from parttrack.trackers.result import State
+
+Rows: TypeAlias = str | os.PathLike[str] | Iterable[Row]
+Progress: TypeAlias = Callable[[int, int], object]
+"""Told how much is done, and of how much. It may raise to cancel."""
+Table: TypeAlias = NDArray[np.void]
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+STATES = tuple(State)
+"""A table's `state` is a place in this."""
+OCCLUDED, LOST, ABSENT = map(STATES.index, (State.OCCLUDED, State.LOST, State.ABSENT))
+_COLUMNS = np.dtype(
+    [
+        *[("frame", "i8"), ("time", "f8"), ("id", "i8"), ("label", "i4")],
+        *[(name, "f8") for name in ("x", "y", "w", "h", "confidence")],
+        *[("state", "i1"), ("keyframe", "?")],
+    ]
+)
+_NO_BOX = (math.nan,) * 4
+_BATCH = 4096
+_THINNEST = 0.01  # in pixels; less could be written as 0
+_FARTHEST = 20  # in pictures
+_BOXES_WHILE_LEAVING = 10  # a tracker takes a few frames to notice that its object has left
+
+
+@dataclass(frozen=True)
+class TrackTable:
+    """Rows as a table, by frame and then id. What a row lacks is NaN."""
+
+    name: str
+    source: Source
+    table: Table
+    labels: list[str]
+    """A table's `label` is a place in this. The first is the empty label."""
+
+    @classmethod
+    def load(cls, track: Rows, source: Source, progress: Progress) -> Self:
+        """Read `track` once, in any order; `ValueError` if it does not fit `source`."""
+        if isinstance(track, str | os.PathLike):
+            name, rows = os.fspath(track), read_track(track)
+        else:
+            name, rows = "The track", iter(track)
+        labels = {"": 0}
+
+        def records() -> Iterator[tuple[Any, ...]]:
+            for number, row in enumerate(rows):
+                if not number % _BATCH:
+                    progress(0, 1)
+                time = math.nan if row.time is None else row.time
+                label = labels.setdefault(row.label, len(labels))
+                state, box = STATES.index(row.state), row.box or _NO_BOX
+                yield row.frame, time, row.id, label, *box, row.confidence, state, row.keyframe
+
+        table = np.fromiter(records(), _COLUMNS)
+        if not len(table):
+            raise ValueError(f"{name} has no rows.")
+        loaded = cls(name, source, table[np.lexsort((table["id"], table["frame"]))], list(labels))
+        loaded._check_frames()
+        loaded._check_boxes()
+        loaded._inherit_labels()
+        return loaded
+
+    @property
+    def ids(self) -> list[int]:
+        return list(np.unique(self.table["id"]).tolist())
+
+    def only(self, ids: Collection[int]) -> Self:
+        """The rows of these objects; of all, if none is named."""
+        if unknown := set(ids) - set(self.ids):
+            raise ValueError(f"{self.name} has no object {min(unknown)}, only {self._some_ids()}.")
+        return replace(self, table=self.table[np.isin(self.table["id"], [*ids])]) if ids else self
+
+    def at_rate(self, fps: float | None) -> Self:
+        """These rows with their times replaced, if a rate is given."""
+        if fps is None:
+            return self
+        table = self.table.copy()
+        table["time"] = table["frame"] / fps
+        return replace(self, table=table)
+
+    def single(self, purpose: str) -> Table:
+        """The located rows of the one object that `purpose` needs."""
+        if len(self.ids) > 1:
+            raise ValueError(
+                f"{purpose} takes one object, but {self.name} has {self._some_ids()}. "
+                "Choose one with --id."
+            )
+        located: Table = self.table[is_located(self.table)]
+        if not len(located):
+            raise ValueError(f"{self.name} has no box for object {self.ids[0]}.")
+        return located
+
+    def places_by_object(self) -> list[Integers]:
+        """For each object, where its rows are in the table."""
+        order = np.argsort(self.table["id"], kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(self.table["id"][order])) + 1)
+
+    def visible(self) -> Table:
+        """The rows whose boxes reach into the picture, cut to it."""
+        table: Table = self.table.copy()
+        for start, size, limit in (("x", "w", self.source.width), ("y", "h", self.source.height)):
+            end = np.clip(table[start] + table[size], 0, limit)
+            table[start] = np.clip(table[start], 0, limit)
+            table[size] = end - table[start]
+        return np.asarray(table[np.minimum(table["w"], table["h"]) >= _THINNEST])
+
+    def rows(self) -> Iterator[Row]:
+        for frame, time, id, label, x, y, w, h, confidence, state, key in tuples(self.table):
+            box = None if math.isnan(x) else Box(x, y, w, h)
+            time = None if math.isnan(time) else time
+            yield Row(frame, time, id, self.labels[label], box, confidence, STATES[state], key)
+
+    def class_name(self, label: int) -> str:
+        return self.labels[label] or "object"
+
+    def title(self, rows: Table) -> str:
+        """What messages call the object of `rows`."""
+        label = self.labels[rows["label"][0]]
+        return f"Object {rows['id'][0]}" + (f" ({label})" if label else "")
+
+    def _some_ids(self) -> str:
+        ids = self.ids
+        return ", ".join(map(str, ids[:10])) + (" and more" if ids[10:] else "")
+
+    def _check_frames(self) -> None:
+        frames, ids = self.table["frame"], self.table["id"]
+        for twin in self.table[1:][(np.diff(frames) == 0) & (np.diff(ids) == 0)]:
+            raise ValueError(
+                f"{self.name} has two rows for object {twin['id']} on frame {twin['frame']}. "
+                "Delete one."
+            )
+        if frames[-1] >= self.source.count():
+            raise ValueError(f"{self.name} does not fit: {self.source.lacks(int(frames[-1]))}")
+
+    def _check_boxes(self) -> None:
+        rows = self.table[is_located(self.table)]
+        boxes, size = boxes_of(rows), np.array([self.source.width, self.source.height])
+        wrong = (np.abs(boxes) > _FARTHEST * size.max()).any(axis=1)
+        outside = ((boxes[:, :2] >= size) | (boxes[:, :2] <= -boxes[:, 2:])).any(axis=1)
+        mostly = outside.all() or outside.sum() > max(len(rows) / 2, _BOXES_WHILE_LEAVING)
+        for row in rows[wrong | (outside & (rows["keyframe"] | mostly))]:
+            box = ",".join(f"{row[name]:g}" for name in "xywh")
+            raise ValueError(
+                f"{self.name} does not fit: on frame {row['frame']}, the box {box} of object "
+                f"{row['id']} is outside {self.source.name}, which is {size[0]}x{size[1]}."
+            )
+
+    def _inherit_labels(self) -> None:
+        """As in keyframes, an empty label keeps the object's label."""
+        labels = self.table["label"]
+        for places in self.places_by_object():
+            named = places[labels[places] > 0]
+            if len(named):
+                labels[places] = labels[named[latest(named, places)]]
+
+
+@contextmanager
+def recorded_source(source: Location | Source, fps: float | None) -> Iterator[Source]:
+    """`source`, open. It cannot be live, since its frames are needed a second time."""
+    named = isinstance(source, str | os.PathLike) and is_live(os.fspath(source))
+    if named or (isinstance(source, Source) and source.live):
+        raise ValueError("A stream, camera or pipe cannot be read again. Give the recorded file.")
+    if isinstance(source, Source):
+        yield source
+    else:
+        with open_source(source, fps=fps) as opened:
+            yield opened
+
+
+def inputs_of(source: Source, track: Rows) -> list[str | os.PathLike[str]]:
+    """The files that no output may replace."""
+    images: list[Path] = source.files if isinstance(source, ImageSource) else []
+    return [source.name, *images, *([track] if isinstance(track, str | os.PathLike) else [])]
+
+
+def is_located(table: Table) -> Flags:
+    return np.asarray(~np.isnan(table["x"]))
+
+
+def boxes_of(table: Table) -> Floats:
+    return np.column_stack([table[name] for name in "xywh"])
+
+
+def centres_of(table: Table) -> Floats:
+    return np.column_stack([table["x"] + table["w"] / 2, table["y"] + table["h"] / 2])
+
+
+def latest(known: Integers, wanted: Integers) -> Integers:
+    """For each of `wanted`, the place of the last of `known` that is not above it; else 0."""
+    return np.maximum(np.searchsorted(known, wanted, side="right") - 1, 0)
+
+
+def tuples(table: NDArray[Any]) -> Iterator[Any]:
+    """The rows as plain Python values, which format quickly, without holding them all."""
+    for start in range(0, len(table), _BATCH):
+        yield from table[start : start + _BATCH].tolist()
+
+
+def spans(frames: Integers, most: int | None = None, *, every: int = 1) -> str:
+    """Rising frame numbers as "frames 3-7, 12", naming at most so many stretches."""
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > every) + 1)
+    words = [f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs[:most]]
+    if len(words) < len(runs):
+        words.append(f"and {len(runs) - len(words)} more stretches")
+    return f"{'frame' if len(frames) == 1 else 'frames'} {', '.join(words)}"

@@ -1,0 +1,1 @@
+"""Keyframes in, rows out: segments, passes, incremental edits and batches."""

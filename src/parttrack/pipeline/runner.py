@@ -1,0 +1,233 @@
+"""A whole job: keyframes in, rows out, ordered by frame and then id."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from parttrack.io.rows import Keyframe, Row
+from parttrack.io.track_files import read_keyframes
+from parttrack.media.frames import BrokenSourceError, Source, SourceFrame, garbled_from
+from parttrack.media.live import LiveSource, is_live
+from parttrack.media.prefetch import prefetched
+from parttrack.media.source import Location, open_source
+from parttrack.pipeline.passes import Step, sweep
+from parttrack.pipeline.row_buffer import RowBuffer
+from parttrack.pipeline.segments import Settings, plan
+from parttrack.trackers.boxes import as_box
+from parttrack.trackers.contract import BoxLike
+from parttrack.trackers.helper import rehearse
+from parttrack.trackers.multi import MultiTracker
+from parttrack.trackers.registry import DEFAULT_TRACKER, create
+
+Keyframes: TypeAlias = str | os.PathLike[str] | Iterable[Keyframe]
+
+
+def track(
+    source: Location,
+    box: BoxLike | Iterable[BoxLike] | Keyframes | None = None,
+    *,
+    keyframes: Keyframes | None = None,
+    label: str | Sequence[str] = (),
+    tracker: str = DEFAULT_TRACKER,
+    options: Mapping[str, Any] | None = None,
+    start: int = 0,
+    end: int | None = None,
+    backward: bool = False,
+    stop_after_lost: float | None = None,
+    fps: float | None = None,
+    cores: int | None = None,
+) -> Generator[Row, None, None]:
+    """Follow objects through a source, and stream their rows by frame, then id.
+
+    Args:
+        source: A video, a folder or list of images, or a stream or camera that FFmpeg opens.
+        box: (x, y, w, h) on frame `start`, or several boxes, which get ids from 1.
+        keyframes: In place of `box`: a keyframes file, a track file or `Keyframe`s.
+        label: One label for all the boxes, or one for each.
+        tracker: "fusion", "wpm" or "wpn".
+        options: The tracker's options, as for `create`.
+        start: The frame that `box` is on; with keyframes, the first frame to give rows for,
+            unless tracking `backward`.
+        end: The last frame to track.
+        backward: Also track from each object's first box back to frame 0.
+        stop_after_lost: Give an object up once it has been lost for so many seconds.
+        fps: Gives images their times, and replaces a video's own.
+        cores: The most cores that share the objects. It never changes a row.
+
+    Raises:
+        ValueError: For bad input, at once and before any work.
+        OSError: While iterating, after the good rows, if the source is damaged or stalls.
+    """
+    settings = Settings(
+        tracker=tracker,
+        options=options or {},
+        start=start,
+        end=end,
+        backward=backward,
+        stop_after_lost=stop_after_lost,
+        cores=cores,
+    )
+    return Run.open(source, *as_keyframes(box, keyframes, label, settings), fps=fps).rows()
+
+
+def as_keyframes(
+    box: Any, keyframes: Keyframes | None, label: str | Sequence[str], settings: Settings
+) -> tuple[list[Keyframe], Settings]:
+    """The keyframes that the arguments of `track` stand for, and the settings to go with them."""
+    if (box is None) == (keyframes is None):
+        raise ValueError("Give either a box or keyframes.")
+    given = box if keyframes is None else keyframes
+    if isinstance(given, str | os.PathLike):
+        items: list[Any] = read_keyframes(given)
+        if not items:
+            raise ValueError(f"{given} has no keyframes: no rows, or none with keyframe 1.")
+    else:
+        items = list(given) if isinstance(given, Iterable) else [given]
+    if not items:
+        raise ValueError("There is nothing to track: give a box or a keyframe.")
+    if all(isinstance(item, Keyframe) for item in items):
+        if label:
+            raise ValueError("Labels go with boxes. Keyframes have their own label column.")
+        return items, replace(settings, start=0) if settings.backward else settings
+    if keyframes is not None:
+        raise TypeError("keyframes must be the name of a file, or parttrack.Keyframe objects.")
+    boxes = [as_box(each) for each in items] if np.ndim(items[0]) else [as_box(items)]
+    labels = [label] if isinstance(label, str) else list(label) or [""]
+    if len(labels) not in (1, len(boxes)):
+        raise ValueError(
+            f"There are {len(labels)} labels for {len(boxes)} boxes. Give one each, or one for all."
+        )
+    labels *= len(boxes) // len(labels)
+    pairs = enumerate(zip(boxes, labels, strict=True), 1)
+    keys = [Keyframe(settings.start, id, each, text) for id, (each, text) in pairs]
+    # The start has placed the boxes, and must not also cut off the rows before them.
+    return keys, replace(settings, start=0)
+
+
+class Outcome(NamedTuple):
+    """One frame's rows, in order of id, and the frame itself if pictures were asked for."""
+
+    rows: list[Row]
+    frame: SourceFrame | None
+
+
+class Run:
+    """A job that has been checked and can be run once."""
+
+    def __init__(self, source: Source, keyframes: Iterable[Keyframe], settings: Settings) -> None:
+        self.source, self.settings = source, settings
+        self.on_frame: Callable[[], None] = lambda: None
+        """Called for each frame tracked, also while rows are held back to keep their order."""
+        self.stopped = False
+        MultiTracker(settings.tracker, cores=settings.cores, **settings.options)
+        stretches = plan(keyframes, source, settings)
+        if not stretches:
+            raise ValueError(f"No keyframe lies at or before the end, frame {settings.end}.")
+        self._forward = [stretch for stretch in stretches if not stretch.backward]
+        self._backward = [stretch for stretch in stretches if stretch.backward]
+        self._turn = max((stretch.keyframe.frame for stretch in self._backward), default=0)
+        self._garbled: int | None = None
+        if isinstance(source, LiveSource):
+            source.keep = {stretch.keyframe.frame for stretch in stretches}
+
+    @classmethod
+    def open(
+        cls,
+        location: Location,
+        keyframes: Iterable[Keyframe],
+        settings: Settings,
+        *,
+        fps: float | None = None,
+    ) -> "Run":
+        if isinstance(location, str | os.PathLike) and is_live(os.fspath(location)):
+            rehearse(create(settings.tracker, **settings.options))  # a live source would not wait
+        with ExitStack() as undo:
+            run = cls(undo.enter_context(open_source(location, fps=fps)), keyframes, settings)
+            undo.pop_all()
+            return run
+
+    def expected_frames(self) -> int | None:
+        """About how often `on_frame` will be called."""
+        count = self.source.estimated_count()
+        if count is None:
+            return None
+        last = count - 1 if self.settings.end is None else min(count - 1, self.settings.end)
+        first = min((stretch.keyframe.frame for stretch in self._forward), default=last + 1)
+        return last + 1 - first + (self._turn + 1 - self.settings.start if self._backward else 0)
+
+    def stop(self) -> None:
+        """From any thread or a signal handler: give the rows so far, and end."""
+        self.stopped = True
+        self.source.close()
+
+    def rows(self) -> Generator[Row, None, None]:
+        with closing(self.outcomes()) as outcomes:
+            for outcome in outcomes:
+                yield from outcome.rows
+
+    def outcomes(self, *, pictures: bool = False) -> Generator[Outcome, None, None]:
+        """Each frame's rows, in order. With `backward`, the earliest come only after that pass."""
+        steps = self._watched(sweep(self.source, self._forward, self.settings))
+        with self.source, closing(steps):
+            ahead: list[Step] = []
+            if self._backward:
+                yield from self._before_turn(steps, ahead, pictures)
+            for frame, rows in chain(ahead, steps):
+                if frame.index >= self.settings.start:
+                    yield Outcome(rows, frame)
+        if self._garbled is not None:
+            raise garbled_from(self.source.name, self._garbled, "Check the rows there.")
+
+    def _before_turn(
+        self, forward: Iterator[Step], ahead: list[Step], pictures: bool
+    ) -> Iterator[Outcome]:
+        """The frames that the backward pass covers. It comes second, to avoid the others' boxes."""
+        with closing(RowBuffer()) as spool:
+            fault = None
+            try:
+                for step in forward:
+                    if step.frame.index > self._turn:
+                        ahead.append(step)
+                        break
+                    spool.add(step.rows)
+            except BrokenSourceError as error:
+                fault = error
+            try:
+                backward = sweep(self.source, self._backward, self.settings, spool.boxes)
+                with closing(self._watched(backward)) as steps:
+                    for frame, rows in steps:
+                        if self.settings.end is None or frame.index <= self.settings.end:
+                            spool.add(rows)
+            except BrokenSourceError as error:
+                fault = error
+            held = spool.by_frame(self.settings.start)
+            yield from self._with_frames(held) if pictures else (Outcome(r, None) for r in held)
+        if fault:
+            raise fault
+
+    def _with_frames(self, held: Iterator[list[Row]]) -> Iterator[Outcome]:
+        rows = next(held, None)
+        if rows is None:
+            return
+        with closing(prefetched(self.source.frames(rows[0].frame))) as frames:
+            for frame in frames:
+                if frame.index < rows[0].frame:
+                    yield Outcome([], frame)
+                    continue
+                yield Outcome(rows, frame)
+                if (rows := next(held, None)) is None:
+                    return
+
+    def _watched(self, steps: Generator[Step, None, None]) -> Generator[Step, None, None]:
+        with closing(steps):
+            while not self.stopped and (step := next(steps, None)):
+                if step.frame.garbled and not self.source.live:
+                    index = step.frame.index
+                    self._garbled = index if self._garbled is None else min(self._garbled, index)
+                self.on_frame()
+                yield step

@@ -1,0 +1,94 @@
+"""From keyframes to stretches: which tracker follows which object over which frames."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby, zip_longest
+from typing import Any, NamedTuple
+
+from parttrack.io.rows import Keyframe, whole_number
+from parttrack.media.frames import Source
+from parttrack.trackers.boxes import checked_box
+from parttrack.trackers.multi import MOST_OBJECTS
+from parttrack.trackers.registry import DEFAULT_TRACKER
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The choices that a run has beside its source and keyframes."""
+
+    tracker: str = DEFAULT_TRACKER
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The tracker's options, as for `create`."""
+    start: int = 0
+    """The first frame to give rows for."""
+    end: int | None = None
+    """The last frame to give rows for."""
+    backward: bool = False
+    """Also follow each object from its first keyframe back to `start`."""
+    stop_after_lost: float | None = None
+    """Give an object up, until its next keyframe, once it has been lost for so many seconds."""
+    cores: int | None = None
+    """The most cores that share the objects. It never changes a row."""
+
+    def __post_init__(self) -> None:
+        whole_number("start", self.start)
+        if self.end is not None and whole_number("end", self.end) < self.start:
+            raise ValueError(f"The end, frame {self.end}, is before the start, frame {self.start}.")
+        if self.stop_after_lost is not None and not 0 <= self.stop_after_lost < math.inf:
+            raise ValueError(
+                f"stop-after-lost must be 0 seconds or more, not {self.stop_after_lost:g}."
+            )
+
+
+class Segment(NamedTuple):
+    """One object from one keyframe on, or, if `backward`, from it back."""
+
+    keyframe: Keyframe
+    label: str
+    last: int | None
+    """The frame on which it ends; None for the source's last."""
+    backward: bool = False
+
+
+def plan(keyframes: Iterable[Keyframe], source: Source, settings: Settings) -> list[Segment]:
+    """The stretches that give the rows asked for; `ValueError` if anything does not fit."""
+    ordered = _checked(keyframes, source)
+    if settings.backward and source.live:
+        raise ValueError(f"{source.name} is live, so it cannot be tracked backward.")
+    if settings.stop_after_lost is not None and source.rate is None:
+        raise ValueError("Images have no times, so stop-after-lost needs their fps as well.")
+    if settings.start and not source.live and settings.start >= source.count():
+        raise ValueError(source.lacks(settings.start))
+    end = math.inf if settings.end is None else settings.end
+    stretches = []
+    for _, group in groupby(ordered, lambda key: key.id):
+        keys = list(group)
+        label = next((key.label for key in keys if key.label), "")
+        if settings.backward and keys[0].box is not None and keys[0].frame > settings.start:
+            stretches.append(Segment(keys[0], label, settings.start, backward=True))
+        for key, following in zip_longest(keys, keys[1:]):
+            label = key.label or label
+            last = end if following is None else min(end, following.frame - 1)
+            if last >= max(key.frame, settings.start):
+                stretches.append(Segment(key, label, None if last == math.inf else int(last)))
+    return stretches
+
+
+def _checked(keyframes: Iterable[Keyframe], source: Source) -> list[Keyframe]:
+    seen: dict[tuple[int, int], Keyframe] = {}
+    for key in keyframes:
+        try:
+            twin = seen.setdefault((key.id, key.frame), key)
+            if twin != key:
+                raise ValueError(f"Object {key.id} has two keyframes on frame {key.frame}.")
+            if key.box is not None:
+                checked_box(key.box, source.width, source.height)
+            if key.frame and not source.live and key.frame >= source.count():
+                raise ValueError(source.lacks(key.frame))
+        except ValueError as error:
+            raise ValueError(f"{key.place}: {error}" if key.place else str(error)) from None
+    objects = len({id for id, _ in seen})
+    if objects > MOST_OBJECTS:
+        raise ValueError(f"There are {objects} objects, and the limit is {MOST_OBJECTS}.")
+    return [seen[name] for name in sorted(seen)]

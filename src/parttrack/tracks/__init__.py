@@ -1,1 +1,0 @@
-"""Keyframes in, rows out: the run loop, file formats and batches."""

@@ -1,5 +1,0 @@
-"""A finished track as a video: drawn, hidden or followed."""
-
-from parttrack.tracks.render.video import render_track
-
-__all__ = ["render_track"]
