@@ -173,11 +173,11 @@ def part_offsets(engine, frames):
 def best_places(engine, picture, truth):
     """The offsets from the true centre of the highest scores, best first."""
     model, box = engine.model, engine.result.box
-    window = model.look(Frame(picture), box)
-    scores, _ = model.infer(model.weighted(window, model.appearance(window)), 0.0)
+    window = model.search_window(Frame(picture), box)
+    scores, _ = model.infer(model.weighted(window, model.responses(window)), 0.0)
     places = np.unravel_index(np.argsort(-scores, axis=None)[:BEST_SCORES], scores.shape)
     shifts = np.transpose(places) - len(scores) // 2
-    centres = [model.lattice.moved(box, *shift).centre for shift in shifts]
+    centres = [model.layout.moved(box, *shift).centre for shift in shifts]
     return np.subtract(centres, Box(*truth).centre)
 
 

@@ -46,7 +46,7 @@ def test_a_short_memory_lets_new_labels_win():
 
 
 def test_doubt_discounts_a_leaf_seen_once():
-    ferns, sample = Ferns(1, 2, doubt=3), np.zeros((1, 1), np.uint16)
+    ferns, sample = Ferns(1, 2, prior_negatives=3), np.zeros((1, 1), np.uint16)
     ferns.train(sample, np.array([True]))
     assert ferns.confidence(sample)[0] == 0.25
 
@@ -65,8 +65,8 @@ def test_a_map_is_the_confidence_of_a_slice():
     scan, ferns = rng.integers(0, 16, (3, 12, 15), np.uint16), Ferns(3, 16)
     ferns.train(scan, rng.random(180) < 0.5)
     out = np.empty((5, 6), np.float32)
-    ferns.confidence_map(scan, (3, 4), out, 2)
-    np.testing.assert_allclose(out, ferns.confidence(scan[:, 3::2, 4::2]), rtol=1e-6)
-    for corner in ((4, 4), (3, 5), (-1, 0)):
+    ferns.confidence_map(scan, (3, 4), out)
+    np.testing.assert_allclose(out, ferns.confidence(scan[:, 3:8, 4:10]), rtol=1e-6)
+    for corner in ((8, 4), (3, 10), (-1, 0)):
         with pytest.raises(ValueError, match="outside"):
-            ferns.confidence_map(scan, corner, out, 2)
+            ferns.confidence_map(scan, corner, out)

@@ -33,7 +33,7 @@ def test_each_part_evicts_its_own_lightest_sample():
         [1, 1, 9, 1],
         [1, 1, 1, 9],
     ]
-    assert pool[2].stretch.tolist() == [[9, 9], [1, 1]]
+    assert pool[2].displacement.tolist() == [[9, 9], [1, 1]]
     assert pool[3].patches[:, 0].tolist() == [1, 9]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from parttrack.vision.flow import WINDOW, Flow, Pyramid, track_points
+from parttrack.vision.flow import WINDOW, Pyramid, track_points
 
 POINTS = np.random.default_rng(1).uniform(40, 88, (60, 2))
 
@@ -74,7 +74,7 @@ def test_covered_points_are_not_reliable():
     after = moved(texture(), 2, 1)
     after[:, 80:] = texture(3)[:, 80:]
     flow = track_points(Pyramid(texture()), Pyramid(after), POINTS)
-    reliable = flow.reliable()
+    reliable = (flow.error < 0.5) & (flow.similarity > 0.9)
     assert reliable.sum() >= 10
     assert POINTS[reliable, 0].max() < 78
 
@@ -83,12 +83,5 @@ def test_flat_outside_and_undefined_points_fail():
     flat = Pyramid(np.full((40, 40), 90, np.float32))
     flow = track_points(flat, flat, [(20, 20)])
     assert flow.error[0] == np.inf
-    assert not flow.reliable().any()
     textured = Pyramid(texture())
     assert np.isinf(track_points(textured, textured, [(-5, 9), (9, 1e12), (np.nan, 9)]).error).all()
-
-
-def test_reliable_points_are_in_the_better_half_on_both_counts():
-    points = np.zeros((5, 2))
-    flow = Flow(points, points, np.array([1, 2, 3, 4, 5.0]), np.array([0.9, 0.1, 0.7, 0.8, 0.2]))
-    assert flow.reliable().tolist() == [True, False, True, False, False]

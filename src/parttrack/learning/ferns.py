@@ -10,6 +10,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats, Mask
 from parttrack.compiled import kernel
 
 Samples = NDArray[np.uint16]
@@ -20,7 +21,7 @@ class Ferns:
 
     Training skips positives that already score above `sure_positive` and negatives below
     `sure_negative`. A leaf that has counted `memory` examples makes room for each new one by
-    shrinking both counts. `doubt` is a count of imagined negatives in every leaf.
+    shrinking both counts. `prior_negatives` is added to the negative count of every leaf.
     """
 
     def __init__(
@@ -31,28 +32,33 @@ class Ferns:
         sure_positive: float = 0.6,
         sure_negative: float = 0.3,
         memory: float = 1e6,
-        doubt: float = 0.0,
+        prior_negatives: float = 0.0,
     ) -> None:
         if leaf_count < 1 or leaf_count & (leaf_count - 1):
             raise ValueError(f"The number of leaves must be a power of two, not {leaf_count}.")
         self.counts = np.zeros((fern_count, leaf_count, 2), real)
         """Negatives and positives seen, by fern and leaf."""
         self.posteriors = np.zeros((fern_count, leaf_count), real)
-        self._rules = (float(sure_positive), float(sure_negative), float(memory), float(doubt))
+        self._rules = (
+            float(sure_positive),
+            float(sure_negative),
+            float(memory),
+            float(prior_negatives),
+        )
 
-    def confidence(self, samples: Samples) -> NDArray[real]:
+    def confidence(self, samples: Samples) -> Floats:
         """The mean posterior (12), from 0 to 1, in the shape of `samples` less its first axis."""
         return _confidence(self.posteriors, self._flat(samples)).reshape(samples.shape[1:])
 
-    def confidence_map(
-        self, scan: Samples, corner: tuple[int, int], out: NDArray[real], step: int = 1
-    ) -> None:
-        """Fill `out` from every `step`th sample of `scan` (ferns, rows, columns), starting at
-        `corner` (row, column). This is `confidence` of a slice, without the copy."""
-        if not _confidence_map(self.posteriors, scan, corner, step, out):
+    def confidence_map(self, scan: Samples, corner: tuple[int, int], out: Floats) -> None:
+        """Fill `out` from `scan` (ferns, rows, columns), starting at `corner` (row, column).
+
+        This is `confidence` of a slice, without the copy.
+        """
+        if not _confidence_map(self.posteriors, scan, corner, out):
             raise ValueError("The map reaches outside the scan.")
 
-    def train(self, samples: Samples, positive: NDArray[np.bool_]) -> None:
+    def train(self, samples: Samples, positive: Mask) -> None:
         """Count the samples in turn; `positive` holds their labels."""
         flat = self._flat(samples)
         if positive.shape != flat.shape[1:]:
@@ -66,7 +72,7 @@ class Ferns:
 
 
 @kernel
-def _confidence(posteriors: NDArray[real], samples: Samples) -> NDArray[real]:
+def _confidence(posteriors: Floats, samples: Samples) -> Floats:
     ferns, count = samples.shape
     last = posteriors.shape[1] - 1
     total = np.zeros(count, real)
@@ -80,13 +86,13 @@ def _confidence(posteriors: NDArray[real], samples: Samples) -> NDArray[real]:
 
 @kernel
 def _confidence_map(
-    posteriors: NDArray[real], scan: Samples, corner: tuple[int, int], step: int, out: NDArray[real]
+    posteriors: Floats, scan: Samples, corner: tuple[int, int], out: Floats
 ) -> bool:
     ferns, height, width = scan.shape
     (top, left), (rows, columns) = corner, out.shape
-    if min(top, left, step) < 0 or ferns != len(posteriors):
+    if min(top, left) < 0 or ferns != len(posteriors):
         return False
-    if top + (rows - 1) * step >= height or left + (columns - 1) * step >= width:
+    if top + rows > height or left + columns > width:
         return False
     last = posteriors.shape[1] - 1
     share = real(1 / ferns)
@@ -96,20 +102,20 @@ def _confidence_map(
     for fern in range(ferns):
         for y in range(rows):
             for x in range(columns):
-                leaf = scan[index(fern), index(top + y * step), index(left + x * step)] & last
+                leaf = scan[index(fern), index(top + y), index(left + x)] & last
                 out[index(y), index(x)] += posteriors[index(fern), index(leaf)] * share
     return True
 
 
 @kernel
 def _train(
-    counts: NDArray[real],
-    posteriors: NDArray[real],
+    counts: Floats,
+    posteriors: Floats,
     samples: Samples,
-    positive: NDArray[np.bool_],
+    positive: Mask,
     rules: tuple[float, float, float, float],
 ) -> None:
-    sure_positive, sure_negative, memory, doubt = rules
+    sure_positive, sure_negative, memory, prior_negatives = rules
     ferns, count = samples.shape
     last = posteriors.shape[1] - 1
     for i in range(count):
@@ -124,4 +130,4 @@ def _train(
             if p + n > memory:
                 n, p = n * memory / (p + n), p * memory / (p + n)
             counts[f, leaf, 0], counts[f, leaf, 1] = n, p
-            posteriors[f, leaf] = p / (p + n + doubt)  # (13)
+            posteriors[f, leaf] = p / (p + n + prior_negatives)  # (13)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
-from parttrack.vision.resampling import Floats
 
 _TOLERANCE = 0.01
 _MOST_SWEEPS = 50

@@ -12,12 +12,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
-from numpy.typing import NDArray
 
+from parttrack.arrays import Doubles, Floats, Integers, Mask
 from parttrack.compiled import kernel, subkernel
-from parttrack.vision.resampling import Floats
 
-Doubles: TypeAlias = NDArray[np.float64]
 MixtureStart: TypeAlias = Literal["main", "mean", "random"]
 
 TYPICAL_WEIGHT = math.exp(-0.5)
@@ -57,10 +55,10 @@ class Mixtures:
         self,
         first: Floats,
         rng: np.random.Generator,
-        options: MixtureOptions | None = None,
+        options: MixtureOptions,
         lengths: Sequence[int] | None = None,
     ) -> None:
-        self.options = options or MixtureOptions()
+        self.options = options
         parts, width = first.shape
         shape = (parts, self.options.components)
         self.lengths = np.array([width] * parts if lengths is None else lengths, np.int64)
@@ -88,7 +86,7 @@ class Mixtures:
         _weigh(samples, self.lengths, self.mixing, self.means, self.variances, weights)
         return weights.reshape(patches.shape[:-1])
 
-    def update(self, patches: Floats, chosen: NDArray[np.bool_]) -> None:
+    def update(self, patches: Floats, chosen: Mask) -> None:
         """Learn one patch for each part that is `chosen`."""
         o = self.options
         rule = (o.rate, o.match_sigmas, o.least_sigma, o.restart_sigma, o.restart_mixing)
@@ -107,7 +105,7 @@ def _mean_square(patch: Floats, mean: Floats, length: int) -> float:
 @kernel
 def _weigh(
     samples: Floats,
-    lengths: NDArray[np.int64],
+    lengths: Integers,
     mixing: Doubles,
     means: Floats,
     variances: Doubles,
@@ -128,8 +126,8 @@ def _weigh(
 @kernel
 def _update(
     patches: Floats,
-    chosen: NDArray[np.bool_],
-    lengths: NDArray[np.int64],
+    chosen: Mask,
+    lengths: Integers,
     mixing: Doubles,
     means: Floats,
     variances: Doubles,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats, Mask
 from parttrack.compiled import kernel, subkernel
 from parttrack.learning.ferns import Ferns, Samples
 
@@ -55,28 +56,13 @@ def weighted_label(for_votes: int, against_votes: int, confidence: float, expert
     return expert if abs(p_weight - n_weight) < 1e-6 else p_weight > n_weight  # (4)
 
 
-def error_transition(
-    p_precision: float, p_recall: float, n_precision: float, n_recall: float
-) -> NDArray[np.float64]:
-    """The matrix (10) that one iteration applies to (false positives, false negatives).
-
-    The errors die out (11) when both of its eigenvalues are smaller than 1 in magnitude.
-    """
-    return np.array(
-        [
-            [1 - n_recall, p_recall * (1 - p_precision) / p_precision],
-            [n_recall * (1 - n_precision) / n_precision, 1 - p_recall],
-        ]
-    )
-
-
 @kernel
 def _weigh(
     identities: NDArray[np.uint32],
     votes: NDArray[np.uint8],
     samples: Samples,
-    confidence: NDArray[np.float32],
-    labels: NDArray[np.bool_],
+    confidence: Floats,
+    labels: Mask,
 ) -> int:
     """Record the votes in `labels`, replace them by the weighted labels and count the changes."""
     overruled = 0

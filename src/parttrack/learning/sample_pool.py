@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from parttrack.vision.filter_responses import Integers
-from parttrack.vision.resampling import Floats
+from parttrack.arrays import Doubles, Floats, Integers, Mask
 
 
 class Sample(NamedTuple):
@@ -15,7 +13,7 @@ class Sample(NamedTuple):
 
     features: Floats
     """Every node's features, end to end."""
-    stretch: Integers
+    displacement: Integers
     """Each part's (rows, columns) from its anchor."""
     patches: Floats
     """Each part's grey patch, a row each."""
@@ -31,7 +29,7 @@ class SamplePool:
         """Fill the pool from `seeds`; `spans` says where each node's features lie."""
         filling = [seeds[slot % len(seeds)] for slot in range(size)]
         self._features = np.array([sample.features for sample in filling])
-        self._stretch = np.array([sample.stretch for sample in filling])
+        self._displacement = np.array([sample.displacement for sample in filling])
         self._spans = spans
         self._added = np.zeros(len(spans), np.int64)
         self.patches: Floats = np.stack([sample.patches for sample in filling], axis=1)
@@ -42,11 +40,9 @@ class SamplePool:
         return len(self._features)
 
     def __getitem__(self, slot: int) -> Sample:
-        return Sample(self._features[slot], self._stretch[slot], self.patches[:, slot])
+        return Sample(self._features[slot], self._displacement[slot], self.patches[:, slot])
 
-    def add(
-        self, sample: Sample, chosen: NDArray[np.bool_], weights: NDArray[np.float64] | None
-    ) -> None:
+    def add(self, sample: Sample, chosen: Mask, weights: Doubles | None) -> None:
         """Store the `chosen` nodes of `sample`.
 
         A part evicts its sample of least weight, by `weights` of shape (parts, slots). The root,
@@ -59,7 +55,7 @@ class SamplePool:
             slot, span = slots[node], self._spans[node]
             self._features[slot, span] = sample.features[span]
             if node:
-                self._stretch[slot, node - 1] = sample.stretch[node - 1]
+                self._displacement[slot, node - 1] = sample.displacement[node - 1]
                 self.patches[node - 1, slot] = sample.patches[node - 1]
         self._added += chosen
         self.mean = self._features.mean(axis=0)

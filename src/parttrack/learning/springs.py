@@ -9,16 +9,17 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats, Integers
 from parttrack.compiled import kernel, subkernel
-from parttrack.vision.filter_responses import Integers
-from parttrack.vision.resampling import Floats
 
 _SCALE = 0.1  # keeps the springs' share of a learning step near that of the filters
 
 
-def deformation(stretch: NDArray[np.integer]) -> Floats:
+def deformation(displacement: NDArray[np.integer]) -> Floats:
     """Eq. 2, negated so that it adds to a score: -0.1 (dy, dx, dy², dx²) for each row (dy, dx)."""
-    return (-_SCALE * np.concatenate((stretch, stretch * stretch), axis=1)).astype(real)
+    return (-_SCALE * np.concatenate((displacement, displacement * displacement), axis=1)).astype(
+        real
+    )
 
 
 def best_configuration(maps: Floats, springs: Floats, slack: int) -> tuple[Floats, Integers]:
@@ -32,8 +33,8 @@ def best_configuration(maps: Floats, springs: Floats, slack: int) -> tuple[Float
 
 
 @subkernel
-def _pull(linear: float, quadratic: float, stretch: int) -> real:
-    return real(-_SCALE * (linear + quadratic * stretch) * stretch)
+def _spring_score(linear: float, quadratic: float, displacement: int) -> real:
+    return real(-_SCALE * (linear + quadratic * displacement) * displacement)
 
 
 @kernel
@@ -54,11 +55,11 @@ def _solve(maps: Floats, springs: Floats, slack: int, scores: Floats, places: In
         for i in range(count):
             best[index(i)] = -np.inf
         for dx in range(-slack, slack + 1):
-            pull = _pull(springs[part, 1], springs[part, 3], dx)
-            _raise_to(across[margin : margin + count], padded[margin + dx :], pull)
+            spring = _spring_score(springs[part, 1], springs[part, 3], dx)
+            _maximum_into(across[margin : margin + count], padded[margin + dx :], spring)
         for dy in range(-slack, slack + 1):
-            pull = _pull(springs[part, 0], springs[part, 2], dy)
-            _raise_to(best, across[margin + dy * pitch :], pull)
+            spring = _spring_score(springs[part, 0], springs[part, 2], dy)
+            _maximum_into(best, across[margin + dy * pitch :], spring)
         for y in range(side):
             for x in range(side):
                 scores[index(y), index(x)] += best[index(y * pitch + x)]
@@ -74,14 +75,16 @@ def _solve(maps: Floats, springs: Floats, slack: int, scores: Floats, places: In
         highest = maps[part + 1, row, column]
         for y in range(max(row - slack, 0), min(row + slack + 1, side)):
             for x in range(max(column - slack, 0), min(column + slack + 1, side)):
-                score = maps[part + 1, y, x] + _pull(springs[part, 1], springs[part, 3], x - column)
-                score += _pull(springs[part, 0], springs[part, 2], y - row)
+                score = maps[part + 1, y, x] + _spring_score(
+                    springs[part, 1], springs[part, 3], x - column
+                )
+                score += _spring_score(springs[part, 0], springs[part, 2], y - row)
                 if score > highest:
                     highest, places[part + 1, 0], places[part + 1, 1] = score, y, x
 
 
 @subkernel
-def _raise_to(best: Floats, values: Floats, pull: real) -> None:
+def _maximum_into(best: Floats, values: Floats, spring: real) -> None:
     for i in range(best.size):
-        candidate, held = values[index(i)] + pull, best[index(i)]
+        candidate, held = values[index(i)] + spring, best[index(i)]
         best[index(i)] = candidate if candidate > held else held

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats, Integers, Mask
 from parttrack.learning.sample_pool import Sample
 from parttrack.learning.springs import best_configuration, deformation
-from parttrack.vision.filter_responses import Integers, responses
-from parttrack.vision.resampling import Floats
+from parttrack.vision.filter_responses import responses
 
 _FIRST_SPRING = (0.0, 0.0, 0.5, 0.5)
 _LEAST_STIFFNESS = 0.1  # a spring that fell below zero would push its part away
@@ -65,7 +65,7 @@ class Star:
         return np.add.reduceat(filters * features, self._ends[:-1])
 
 
-def overlap_losses(rectangles: Integers, truth: NDArray[np.floating], reach: int) -> Floats:
+def iou_losses(rectangles: Integers, truth: NDArray[np.floating], reach: int) -> Floats:
     """Eq. 11: maps of 1 - IoU between each rectangle at every shift and at its `truth` shift."""
     distances = np.abs(np.arange(-reach, reach + 1) - truth[:, :, None])
     shares = np.maximum(1 - distances / rectangles[:, 2:, None], 0).astype(np.float32)
@@ -74,14 +74,14 @@ def overlap_losses(rectangles: Integers, truth: NDArray[np.floating], reach: int
     return losses
 
 
-class Lesson(NamedTuple):
+class TrainingWindow(NamedTuple):
     """A window in which the object's place is known, so that every other place is a negative."""
 
     grid: Floats
     losses: Floats
     weights: Floats
     """λ for each node, frozen at its value on the object so that negatives keep their scores."""
-    learning: NDArray[np.bool_]
+    learning: Mask
     """The nodes whose filter and spring may change."""
 
 
@@ -112,25 +112,25 @@ class StructuredSVM:
     def springs(self) -> Floats:
         return self.parameters[self._split :].reshape(-1, 4)
 
-    def worst_violation(self, lesson: Lesson, positive: Sample) -> Violation:
+    def worst_violation(self, training: TrainingWindow, positive: Sample) -> Violation:
         star = self.star
-        maps = star.responses(lesson.grid, self.filters) * lesson.weights[:, None, None]
-        _, places = best_configuration(maps + lesson.losses, self.springs, star.slack)  # Eq. 14
-        appearance = star.features(lesson.grid, places) - positive.features
-        appearance *= lesson.weights.repeat(star.lengths)
-        shape = deformation(places[1:] - places[0]) - deformation(positive.stretch)
+        maps = star.responses(training.grid, self.filters) * training.weights[:, None, None]
+        _, places = best_configuration(maps + training.losses, self.springs, star.slack)  # Eq. 14
+        appearance = star.features(training.grid, places) - positive.features
+        appearance *= training.weights.repeat(star.lengths)
+        shape = deformation(places[1:] - places[0]) - deformation(positive.displacement)
         gradient = np.concatenate((appearance, shape.ravel()))
-        margin = lesson.losses[np.arange(len(star)), places[:, 0], places[:, 1]].sum()
+        margin = training.losses[np.arange(len(star)), places[:, 0], places[:, 1]].sum()
         return Violation(places, gradient, _dot(self.parameters, gradient) + float(margin))
 
-    def step(self, lesson: Lesson, positive: Sample) -> None:
-        """Eq. 15: the least change that (nearly) ranks `positive` above its worst rival."""
-        _, gradient, loss = self.worst_violation(lesson, positive)
+    def step(self, training: TrainingWindow, positive: Sample) -> None:
+        """Eq. 15: the least change that (nearly) ranks `positive` above the worst violation."""
+        _, gradient, loss = self.worst_violation(training, positive)
         if loss <= 0:
             return
-        if not lesson.learning.all():
-            gradient[: self._split] *= lesson.learning.repeat(self.star.lengths)
-            gradient[self._split :] *= lesson.learning[1:].repeat(4)
+        if not training.learning.all():
+            gradient[: self._split] *= training.learning.repeat(self.star.lengths)
+            gradient[self._split :] *= training.learning[1:].repeat(4)
         self.parameters -= loss / (_dot(gradient, gradient) + _DAMPING) * gradient
         stiffness = self.springs[:, 2:]
         np.maximum(stiffness, _LEAST_STIFFNESS, out=stiffness)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from parttrack.geometry import Box
 from parttrack.trackers.boxes import as_box, checked_box
-from parttrack.trackers.options import Options
+from parttrack.trackers.options import TrackerOptions
 from parttrack.trackers.result import Result
 from parttrack.vision.frame import Frame, Levels
 
@@ -47,7 +47,7 @@ class _Run:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Tracker(Options, ABC):
+class Tracker(TrackerOptions, ABC):
     """Follows one object: call `init` once, then `update` with each later frame.
 
     A frame is a NumPy array or a Pillow image: grey, RGB, BGR, or either with alpha; 8-bit,

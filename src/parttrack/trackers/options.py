@@ -13,7 +13,7 @@ def between(low: Number, high: Number, *, default: Number) -> Number:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Options:
+class TrackerOptions:
     """Fields are `bool`, a `Literal` of strings, or an `int` or `float` declared by `between`."""
 
     seed: int = between(0, 2**63 - 1, default=0)

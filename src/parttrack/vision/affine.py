@@ -3,15 +3,13 @@
 import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
-from numpy.typing import NDArray
 
+from parttrack.arrays import Doubles, Floats
 from parttrack.compiled import kernel
 
 
 @kernel
-def warp(
-    source: NDArray[real], maps: NDArray[np.float64], rows: int, columns: int
-) -> NDArray[real]:
+def warp(source: Floats, maps: Doubles, rows: int, columns: int) -> Floats:
     """One patch of `rows` by `columns` for each map, side by side: (planes, rows, maps · columns).
 
     A 2×3 map takes (x, y, 1), measured from the patch's centre, to a place in `source`, whose

@@ -13,6 +13,7 @@ from numpy import int32
 from numpy import uint64 as index
 from numpy.typing import ArrayLike, NDArray
 
+from parttrack.arrays import Doubles, Floats, Integers
 from parttrack.compiled import kernel, subkernel
 
 Integral = NDArray[int32]
@@ -23,7 +24,7 @@ _STEPS_PER_LEVEL = np.float32(16)
 
 
 @kernel
-def integral_image(grey: NDArray[np.float32]) -> Integral:
+def integral_image(grey: Floats) -> Integral:
     """Sums above and to the left of each pixel corner, in sixteenths of a grey level.
 
     Whole numbers make ties exact. They may wrap around, which the differences undo.
@@ -44,7 +45,7 @@ class BinaryPatterns:
 
     shape: tuple[int, int]
     """The window's rows and columns."""
-    rectangles: NDArray[np.int64]
+    rectangles: Integers
     """By fern and feature: top, left, half the height and half the width."""
 
     @classmethod
@@ -90,14 +91,14 @@ class BinaryPatterns:
             raise ValueError("A window reaches outside the picture.")
         return leaves
 
-    def of_patches(self, patches: NDArray[np.float32], corners: ArrayLike = (0, 0)) -> Leaves:
+    def of_patches(self, patches: Floats, corners: ArrayLike = (0, 0)) -> Leaves:
         """As `at`, in each of a stack of pictures: by fern, then corner, then picture."""
         count, rows, columns = patches.shape
         places = np.repeat(np.reshape(corners, (-1, 1, 2)), count, axis=1)
         places[:, :, 0] += np.arange(count) * rows
         return self.at(integral_image(patches.reshape(-1, columns)), places)
 
-    def similarity(self, leaves: Leaves, others: Leaves) -> NDArray[np.float64]:
+    def similarity(self, leaves: Leaves, others: Leaves) -> Doubles:
         """The share of equal bits; the arrays broadcast against each other."""
         different = np.bitwise_count(leaves ^ others).sum(axis=0, dtype=np.uint16)
         bits = 2 * self.rectangles.shape[0] * self.rectangles.shape[1]
@@ -105,7 +106,7 @@ class BinaryPatterns:
 
 
 @kernel
-def _scan(sums: Integral, pitch: int, rectangles: NDArray[np.int64], leaves: Leaves) -> None:
+def _scan(sums: Integral, pitch: int, rectangles: Integers, leaves: Leaves) -> None:
     ferns, rows, columns = leaves.shape
     # Rows are taken in bands that stay in the cache, each as one flat run that vectorises.
     band = max(2048 // pitch, 1)
@@ -129,9 +130,9 @@ def _scan(sums: Integral, pitch: int, rectangles: NDArray[np.int64], leaves: Lea
 @kernel
 def _describe(
     integral: Integral,
-    corners: NDArray[np.int64],
+    corners: Integers,
     shape: tuple[int, int],
-    rectangles: NDArray[np.int64],
+    rectangles: Integers,
     leaves: Leaves,
 ) -> bool:
     rows, pitch = integral.shape

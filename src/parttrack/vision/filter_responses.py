@@ -4,17 +4,12 @@ A grid is (rows, columns, values). A rectangle is a row of (top, left, rows, col
 Maps are square and indexed by shift: their middle is the rectangle where it stands.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
-from numpy.typing import NDArray
 
+from parttrack.arrays import Floats, Integers
 from parttrack.compiled import kernel, subkernel
-from parttrack.vision.resampling import Floats
-
-Integers: TypeAlias = NDArray[np.int64]
 
 _VECTOR = 16
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from parttrack.arrays import Doubles, Floats, Integers
 from parttrack.compiled import kernel, subkernel
 
-Points = NDArray[np.float64]
+Points = Doubles
 
 WINDOW = 10
 """The side of the patch that follows a point. Each level reaches about half of it."""
@@ -34,7 +35,7 @@ _DAMPING = 1e-3  # keeps a point from sliding along a straight edge
 class Pyramid:
     """A float32 grey picture from 0 to 255, and copies of half the size: `levels` in all."""
 
-    def __init__(self, grey: NDArray[real], levels: int = 3) -> None:
+    def __init__(self, grey: Floats, levels: int = 3) -> None:
         layout: list[tuple[int, int, int]] = []
         size = 0
         rows, columns = grey.shape
@@ -48,7 +49,7 @@ class Pyramid:
         for level in range(1, len(layout)):
             _halve(self.level(level - 1), self.level(level))
 
-    def level(self, level: int) -> NDArray[real]:
+    def level(self, level: int) -> Floats:
         start, rows, columns = self.layout[level].tolist()
         return self.pixels[start : start + rows * columns].reshape(rows, columns)
 
@@ -58,21 +59,10 @@ class Flow(NamedTuple):
 
     start: Points
     end: Points
-    error: NDArray[np.float64]
+    error: Doubles
     """How far from its start, in pixels, a point lands when it is tracked back again."""
-    similarity: NDArray[np.float64]
+    similarity: Doubles
     """The correlation, from -1 to 1, of the patches at `start` and `end`."""
-
-    def reliable(self) -> NDArray[np.bool_]:
-        """Median flow's choice: the points in the better half by both error and similarity."""
-        followed = np.isfinite(self.error)
-        if not followed.any():
-            return followed
-        errors, similarities = np.sort(self.error[followed]), np.sort(self.similarity[followed])
-        middle = len(errors) // 2
-        chosen: NDArray[np.bool_] = self.error <= errors[middle]
-        chosen &= self.similarity >= similarities[-1 - middle]
-        return chosen
 
 
 def track_points(
@@ -99,7 +89,7 @@ def track_points(
 
 
 @kernel
-def _halve(fine: NDArray[real], coarse: NDArray[real]) -> None:
+def _halve(fine: Floats, coarse: Floats) -> None:
     """Blur by (1, 3, 3, 1) / 8 and decimate, which halves coordinates exactly."""
     height, width = fine.shape
     line = np.empty(width + 2, real)
@@ -117,12 +107,12 @@ def _halve(fine: NDArray[real], coarse: NDArray[real]) -> None:
 
 @subkernel
 def _patch(
-    pixels: NDArray[real],
+    pixels: Floats,
     level: tuple[int, int, int],
     x: float,
     y: float,
-    raw: NDArray[real],
-    out: NDArray[real],
+    raw: Floats,
+    out: Floats,
 ) -> None:
     """Interpolate into `out` the window around (x, y) with a rim of one, repeating the border."""
     start, rows, columns = level
@@ -149,13 +139,13 @@ def _patch(
 
 @kernel
 def _track(
-    before: NDArray[real],
-    before_layout: NDArray[np.int64],
-    after: NDArray[real],
-    after_layout: NDArray[np.int64],
+    before: Floats,
+    before_layout: Integers,
+    after: Floats,
+    after_layout: Integers,
     start: Points,
     end: Points,
-    similarity: NDArray[np.float64],
+    similarity: Doubles,
 ) -> None:
     """Refine `end` in place. A similarity of -1 marks a failure, on the way in and out."""
     raw = np.zeros(_ROOM, real)
@@ -222,7 +212,7 @@ def _track(
 
 
 @subkernel
-def _correlation(first: NDArray[real], second: NDArray[real]) -> float:
+def _correlation(first: Floats, second: Floats) -> float:
     rim = _PITCH + 1
     base_a, base_b = first[rim], second[rim]  # keeps the squares within float32's precision
     sum_a = sum_b = aa = ab = bb = real(0)

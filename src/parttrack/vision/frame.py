@@ -6,8 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box
-from parttrack.vision.resampling import Floats, Layout, resample
+from parttrack.vision.resampling import Layout, resample
 
 _NATIVE_TYPES = {np.dtype(code) for code in ("u1", "u2", "u4", "i2", "i4", "i8", "f4", "f8")}
 _PLAIN_PILLOW_MODES = {"L", "RGB", "RGBA", "RGBX", "I", "I;16", "I;16L", "I;16B", "F"}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from parttrack.vision.resampling import Floats
+from parttrack.arrays import Floats
 
 _BLUR = 2.5  # pixels, for parallax and a little zoom
 _SIGNIFICANT = 4.0  # standard deviations

@@ -2,6 +2,7 @@
 
 The kernels address a flat buffer by strides, so that one compiled version serves every memory
 layout without a copy. Indices are unsigned because Numba's test for negative ones stops loops
+from parttrack.arrays import Doubles, Floats, Integers, Mask
 from vectorising.
 """
 
@@ -12,9 +13,9 @@ import numpy as np
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats, Integers
 from parttrack.compiled import kernel, subkernel
 
-Floats = NDArray[np.float32]
 Layout = tuple[int, int, int, int, int, int]
 """Height, width, the position of pixel (0, 0), and the strides of rows, columns and channels."""
 
@@ -26,7 +27,7 @@ _WEIGHT_STEPS = 8192
 @subkernel
 def _taps(
     start: float, length: float, count: int, limit: int, most: int
-) -> tuple[NDArray[np.int64], Floats]:
+) -> tuple[Integers, Floats]:
     """Source positions and weights for `count` outputs along one axis, with the border repeated."""
     step = length / count
     width = max(step, 1.0)  # a footprint of one pixel is linear interpolation

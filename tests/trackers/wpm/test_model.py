@@ -16,8 +16,8 @@ def model_of(**options):
 
 
 def maps_of(model, picture):
-    window = model.look(Frame(picture), BOX)
-    appearance = model.appearance(window)
+    window = model.search_window(Frame(picture), BOX)
+    appearance = model.responses(window)
     return window, appearance.maps, model.weighted(window, appearance)
 
 
@@ -50,7 +50,7 @@ def test_covering_a_part_lowers_its_weight_most(part):
     )
     covered = PICTURE.copy()
     covered[top:bottom, left:right] = 250
-    seen, hidden = (model.sight_given(Frame(p), BOX).weights[1:] for p in (PICTURE, covered))
+    seen, hidden = (model.measure_given(Frame(p), BOX).weights[1:] for p in (PICTURE, covered))
     assert (hidden / seen).argmin() == part
     assert hidden[part] < 0.5 * seen[part]
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from parttrack.trackers.wpm.refinement import is_still, refined_peak, refined_stretch
+from parttrack.trackers.wpm.refinement import is_still, refined_displacements, refined_peak
 
 
 def hill(row, column):
@@ -25,8 +25,10 @@ def test_a_peak_on_the_border_or_on_a_plain_stays_whole():
 
 def test_rounding_the_other_way_is_no_stretch():
     maps = np.array([hill(0, 0.49), hill(0, 0.51), hill(-2, 0.49)])
-    stretch = refined_stretch(maps, np.array([(3, 3), (3, 4), (1, 3)]), np.array([0, 0.49]))
-    assert stretch.tolist() == [[0, 0], [0, 0], [-2, 0]]
+    displacement = refined_displacements(
+        maps, np.array([(3, 3), (3, 4), (1, 3)]), np.array([0, 0.49])
+    )
+    assert displacement.tolist() == [[0, 0], [0, 0], [-2, 0]]
 
 
 def test_noise_is_still_but_a_small_shift_or_another_picture_is_not():

@@ -6,7 +6,7 @@ from parttrack.geometry import Box
 from parttrack.trackers.wpn import PNBlocksTracker
 from parttrack.trackers.wpn.blocks import select
 from parttrack.trackers.wpn.engine import BlockEngine
-from parttrack.trackers.wpn.habit import Habit
+from parttrack.trackers.wpn.occlusion import OcclusionDetector
 from parttrack.vision.frame import Frame
 
 BOX = Box(96, 96, 48, 48)  # 4 by 4 cells of 12 pixels
@@ -39,9 +39,9 @@ def test_a_cell_duplicated_nearby_is_selected_last(cell):
 
 
 def test_flat_cells_come_after_textured_ones_and_unseen_cells_last():
-    rivalry, contrast = np.array([0.1, 0.2, 0.9, 0.8]), np.array([30.0, 1, 30, 30])
+    ambiguity, contrast = np.array([0.1, 0.2, 0.9, 0.8]), np.array([30.0, 1, 30, 30])
     seen = np.array([False, True, True, True])
-    chosen = [select(rivalry, contrast, seen, count).tolist() for count in (1, 2, 3)]
+    chosen = [select(ambiguity, contrast, seen, count).tolist() for count in (1, 2, 3)]
     assert chosen == [[3], [2, 3], [1, 2, 3]]
 
 
@@ -90,8 +90,8 @@ def test_nothing_is_learned_while_lost():
 def test_a_few_changed_cells_are_odd_but_a_lasting_change_of_all_is_usual():
     first, other = np.random.default_rng(0).integers(0, 1024, (2, 14, 16), np.uint16)
     partly = np.where(np.arange(16) < 5, other, first)
-    assert Habit(first, 140).observe(partly).tolist() == [False] * 5 + [True] * 11
-    habit = Habit(first, 140)
-    usual = [habit.observe(other) for _ in range(60)]
-    assert not usual[0].any()
-    assert usual[-1].all()
+    assert OcclusionDetector(first, 140).observe(partly).tolist() == [False] * 5 + [True] * 11
+    detector = OcclusionDetector(first, 140)
+    unoccluded = [detector.observe(other) for _ in range(60)]
+    assert not unoccluded[0].any()
+    assert unoccluded[-1].all()

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from parttrack.geometry import Box
-from parttrack.trackers.wpn.grid import Grid, in_view, locate_object, offsets
+from parttrack.trackers.wpn.grid import BlockGrid, in_view, locate_object, offsets
 from parttrack.vision.frame import Frame
 
 BOX = Box(10.5, 20.25, 60, 48)
-GRID = Grid(BOX, 16)
+GRID = BlockGrid(BOX, 16)
 WEIGHTS = np.linspace(0.1, 1, 16)
 
 
@@ -15,7 +15,7 @@ WEIGHTS = np.linspace(0.1, 1, 16)
 )
 def test_cells_tile_the_box_in_a_grid_of_its_shape(size, shape):
     box = Box(3, 4, *size)
-    grid = Grid(box, 16)
+    grid = BlockGrid(box, 16)
     assert (grid.rows, grid.columns) == shape
     cells = [Box.around(*cell) for cell in grid.cells(box)]
     assert sum(cell.intersection(box).area for cell in cells) == pytest.approx(box.area)

@@ -4,11 +4,11 @@ import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
 from parttrack.trackers.fusion.window import Window
 from parttrack.vision.colour import colour_cells
 from parttrack.vision.contrast import contrast_cells
-from parttrack.vision.resampling import Floats
 
 
 def _harmonics() -> Floats:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box
 from parttrack.learning.ferns import Ferns
 from parttrack.learning.histograms import Histograms
@@ -16,7 +17,6 @@ from parttrack.trackers.fusion.pose import Pose
 from parttrack.vision.binary_patterns import BinaryPatterns, integral_image
 from parttrack.vision.colour import box_means, colour_bins
 from parttrack.vision.frame import Frame
-from parttrack.vision.resampling import Floats
 from parttrack.vision.warps import Warps
 
 _PATCH = 12  # the object's side, in the ferns' pixels
@@ -40,7 +40,7 @@ class Finder:
             sure_positive=0.7,
             sure_negative=0.2,
             memory=200,
-            doubt=0.5,
+            prior_negatives=0.5,
         )
         self._learner = PNLearner(self._ferns)
         self._lessons = self._scans = 0

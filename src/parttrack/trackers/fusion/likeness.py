@@ -4,8 +4,8 @@ import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
-from parttrack.vision.resampling import Floats
 
 _LEAST_ENERGY = 1e-3  # so that a flat view is not even like itself
 

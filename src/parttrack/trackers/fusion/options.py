@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from parttrack.trackers.options import Options
+from parttrack.trackers.options import TrackerOptions
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class FusionOptions(Options):
+class FusionOptions(TrackerOptions):
     colour: bool = True
     """Add the likelihood of the object's colours to the filter's response."""
     scale: bool = True

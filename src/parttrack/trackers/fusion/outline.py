@@ -8,10 +8,10 @@ import numpy as np
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
 from parttrack.trackers.fusion.pose import Pose
 from parttrack.trackers.fusion.root import Sighting
-from parttrack.vision.resampling import Floats
 
 _GAIN, _RATE = 0.6, 0.36
 _UNCHANGED = 0.52  # a likeness to the user's view at which the filter's box needs no help

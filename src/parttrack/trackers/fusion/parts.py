@@ -11,13 +11,13 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
 from parttrack.geometry import Box
 from parttrack.learning.mixture import MixtureOptions, Mixtures
 from parttrack.trackers.fusion.pose import Grid, Pose
 from parttrack.trackers.fusion.root import Sighting
 from parttrack.trackers.result import Part
-from parttrack.vision.resampling import Floats
 
 Doubles = NDArray[np.float64]
 

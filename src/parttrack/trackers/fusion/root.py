@@ -6,6 +6,7 @@ import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel, subkernel
 from parttrack.learning.correlation_filter import UPSAMPLING, CorrelationFilter
 from parttrack.learning.histograms import Histograms
@@ -13,7 +14,6 @@ from parttrack.trackers.fusion.features import CHANNELS, PROJECTION, describe
 from parttrack.trackers.fusion.pose import SIDE, TARGET_CELLS, Pose
 from parttrack.trackers.fusion.window import Window
 from parttrack.vision.colour import BIN_COUNT, box_means
-from parttrack.vision.resampling import Floats
 
 _PEAK_WIDTH = 0.75  # cells
 _CENTRE_PENALTY, _EDGE_PENALTY = 1.5, 6.5

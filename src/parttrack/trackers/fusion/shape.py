@@ -8,6 +8,7 @@ from numpy import float32 as real
 from numpy import uint64 as index
 from numpy.typing import NDArray
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
 from parttrack.trackers.fusion.likeness import GivenView
 from parttrack.trackers.fusion.options import FusionOptions
@@ -16,7 +17,6 @@ from parttrack.trackers.fusion.root import Root, Sighting
 from parttrack.trackers.fusion.window import HOG_NOISE
 from parttrack.vision.affine import warp
 from parttrack.vision.hog import CELL, hog
-from parttrack.vision.resampling import Floats
 
 # For size, aspect and turn: a trial's step, and the share of the way that one frame moves.
 _TRIAL_STEPS = 0.042, 0.05, 0.09

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box
 from parttrack.vision.frame import Frame
-from parttrack.vision.resampling import Floats
 
 _SHAPE = (16, 16)
 _SETTLED = 0.985  # overlap with the previous box

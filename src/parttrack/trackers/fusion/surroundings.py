@@ -3,13 +3,13 @@ and whether something that looks like the object was there all along."""
 
 import numpy as np
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box, is_taken
 from parttrack.learning.histograms import Bins, Histograms
 from parttrack.vision.camera import Camera
 from parttrack.vision.colour import BIN_COUNT, colour_bins
 from parttrack.vision.frame import Frame
 from parttrack.vision.registration import shift_between
-from parttrack.vision.resampling import Floats
 
 _LEARN_EVERY = 16
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
 from parttrack.geometry import Box
 from parttrack.trackers.fusion.pose import SIDE, Grid, Pose
@@ -14,7 +15,6 @@ from parttrack.vision.affine import warp
 from parttrack.vision.colour import colour_bins
 from parttrack.vision.frame import Frame
 from parttrack.vision.hog import CELL, hog
-from parttrack.vision.resampling import Floats
 
 COLOUR_CELL = 2
 """Colour pixels along a cell's side."""

@@ -1,57 +1,57 @@
-"""The weighted part model: what is known of the object, how it is found and how it is learned."""
+"""The weighted part model: scoring, inference and online learning."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from parttrack.arrays import Doubles, Floats, Integers, Mask
 from parttrack.geometry import Box
 from parttrack.learning.mixture import TYPICAL_WEIGHT, MixtureOptions, Mixtures
 from parttrack.learning.sample_pool import Sample, SamplePool
 from parttrack.learning.springs import best_configuration
-from parttrack.learning.structured_svm import Lesson, StructuredSVM, overlap_losses
+from parttrack.learning.structured_svm import StructuredSVM, TrainingWindow, iou_losses
 from parttrack.trackers.wpm.first_frame import first_filters, positive_windows
 from parttrack.trackers.wpm.options import WeightedPartsOptions
-from parttrack.trackers.wpm.window import CELLS_A_SIDE, GREYS_A_SIDE, Lattice, Window
-from parttrack.vision.filter_responses import Integers, patches
+from parttrack.trackers.wpm.window import CELLS_A_SIDE, GREYS_A_SIDE, CellLayout, FeatureWindow
+from parttrack.vision.filter_responses import patches
 from parttrack.vision.frame import Frame
-from parttrack.vision.resampling import Floats
 
 _STEPS_ON_A_GIVEN_BOX = 10
-_TRUST_IN_A_CORRECTION = 0.5
-_FRAMES_BETWEEN_SAMPLES = 5  # so that a small pool remembers more than the last second
+_CORRECTION_RATE = 0.5
+_FRAMES_BETWEEN_SAMPLES = 5  # so that a small pool spans more than the last second
 _FIRST_SAMPLE_CHANCE = 0.2
-_FAINTEST_SCORE = 1e-3
+_LEAST_SCORE = 1e-3
 
 
-class Appearance(NamedTuple):
-    """The filters' verdict on a window, one entry for each node."""
+class NodeResponses(NamedTuple):
+    """The filters' responses to a window, one entry for each node."""
 
     maps: Floats
     """Scores at every shift, above the background."""
     background: Floats
     """The median response. Training only ranks places, so a score means nothing without it."""
-    usual: Floats
+    expected: Floats
     """The mean score of the pool's samples, above the background."""
 
 
-class Sighting(NamedTuple):
-    """The object, as far as it can be told, at one place in a window."""
+class Detection(NamedTuple):
+    """A candidate for the object: its place in a window, and what was measured there."""
 
-    window: Window
-    shift: NDArray[np.float64]
+    window: FeatureWindow
+    shift: Doubles
     """Rows and columns from the window's middle, with fractions."""
     box: Box
     sample: Sample
-    portrait: Floats
-    strengths: Floats
+    template: Floats
+    relative_scores: Floats
     """Each node's score as a share of its usual one."""
     weights: Floats
     """λ for each node; the root's is 1."""
 
 
-def _trust(weights: NDArray[np.floating]) -> Floats:
-    """λ rescaled so that a part with its usual look counts in full, as the root does."""
+def _normalised(weights: NDArray[np.floating]) -> Floats:
+    """λ rescaled so that a part with its usual appearance counts in full, as the root does."""
     return np.minimum(weights / TYPICAL_WEIGHT, 1).astype(np.float32)
 
 
@@ -59,10 +59,10 @@ class PartModel:
     def __init__(self, frame: Frame, box: Box, options: WeightedPartsOptions) -> None:
         self._options = options
         self._rng = rng = np.random.default_rng(options.seed)
-        self.lattice = Lattice.fitting(box)
-        positives = positive_windows(frame, box, self.lattice, rng)
-        window = self.look(frame, box)
-        self.star, filters = first_filters(positives, window, self.lattice, options, rng)
+        self.layout = CellLayout.fitting(box)
+        positives = positive_windows(frame, box, self.layout, rng)
+        window = self.search_window(frame, box)
+        self.star, filters = first_filters(positives, window, self.layout, options, rng)
         self._svm = StructuredSVM(self.star, filters)
         self._at_rest = np.zeros((len(self.star), 2), np.int64)
 
@@ -76,35 +76,35 @@ class PartModel:
             ),
             self.star.rectangles[1:, 2:].prod(axis=1) * GREYS_A_SIDE**2,
         )
-        self._drill(window, seeds[0])
+        self._fit_svm(window, seeds[0])
         self._filters = self._svm.filters.copy()
         """A running mean of the SVM's filters, each of which fits its latest frame too closely."""
-        self._lessons = 0
+        self._updates = 0
 
-    def look(self, frame: Frame, box: Box) -> Window:
+    def search_window(self, frame: Frame, box: Box) -> FeatureWindow:
         """The search window around `box`."""
-        return self.lattice.look(frame, box, self._options.search_cells)
+        return self.layout.extract(frame, box, self._options.search_cells)
 
-    def appearance(self, window: Window) -> Appearance:
+    def responses(self, window: FeatureWindow) -> NodeResponses:
         """Eq. 1: every node's score at every place."""
         maps = self.star.responses(window.features, self._filters)
         flat = maps.reshape(len(maps), -1)
         middle = flat.shape[1] // 2
         background = np.partition(flat, middle, axis=1)[:, middle]
-        usual = self.star.scores(self._filters, self._pool.mean) - background
+        expected = self.star.scores(self._filters, self._pool.mean) - background
         flat -= background[:, None]
-        return Appearance(maps, background, np.maximum(usual, _FAINTEST_SCORE))
+        return NodeResponses(maps, background, np.maximum(expected, _LEAST_SCORE))
 
-    def weighted(self, window: Window, appearance: Appearance) -> Floats:
+    def weighted(self, window: FeatureWindow, responses: NodeResponses) -> Floats:
         """Eq. 3 and 4: the maps with each part's score times the weight of the patch under it."""
-        maps = appearance.maps.copy()
+        maps = responses.maps.copy()
         parts = maps[1:].reshape(len(maps) - 1, -1)
         np.maximum(parts, 0, out=parts)  # or a low weight would improve a negative score
         if self._options.part_weights:
             # Half of each map is below its median and so is zero: only the rest needs weighing.
             places = np.argsort(parts == 0, axis=1, kind="stable")[:, : parts.shape[1] // 2]
             weights = self._mixtures.weights(self._grey_patches(window, places.copy()))
-            parts[np.arange(len(parts))[:, None], places] *= _trust(weights)
+            parts[np.arange(len(parts))[:, None], places] *= _normalised(weights)
         return maps
 
     def infer(self, maps: Floats, jump_cost: float) -> tuple[Floats, Integers]:
@@ -117,90 +117,90 @@ class PartModel:
         maps[0] -= costs[:, None] + costs
         return best_configuration(maps, self._svm.springs, self.star.slack)
 
-    def sight(
+    def measure(
         self,
         frame: Frame,
-        window: Window,
-        appearance: Appearance,
-        shift: NDArray[np.float64],
-        stretch: Integers,
-    ) -> Sighting:
-        """Sample the object afresh at `shift`, with each node `stretch` cells from its anchor."""
-        box = self.lattice.moved(window.box, *shift.tolist())
-        close_up = self.lattice.look(frame, box, int(abs(stretch).max()) + 1)
-        sample = self._sample(close_up, stretch)
-        scores = self.star.scores(self._filters, sample.features) - appearance.background
+        window: FeatureWindow,
+        responses: NodeResponses,
+        shift: Doubles,
+        displacement: Integers,
+    ) -> Detection:
+        """Sample the object afresh at `shift`, with the nodes displaced from their anchors."""
+        box = self.layout.moved(window.box, *shift.tolist())
+        close_up = self.layout.extract(frame, box, int(abs(displacement).max()) + 1)
+        sample = self._sample(close_up, displacement)
+        scores = self.star.scores(self._filters, sample.features) - responses.background
         weights = np.ones(len(self.star), np.float32)
         if self._options.part_weights:
             weights[1:] = self._mixtures.weights(sample.patches)
-        portrait = self.lattice.portrait(close_up)
-        return Sighting(window, shift, box, sample, portrait, scores / appearance.usual, weights)
+        template = self.layout.template(close_up)
+        return Detection(window, shift, box, sample, template, scores / responses.expected, weights)
 
-    def sight_given(self, frame: Frame, box: Box) -> Sighting:
+    def measure_given(self, frame: Frame, box: Box) -> Detection:
         """The object in a box that is known to be right."""
-        window = self.look(frame, box)
-        return self.sight(frame, window, self.appearance(window), np.zeros(2), self._at_rest)
+        window = self.search_window(frame, box)
+        return self.measure(frame, window, self.responses(window), np.zeros(2), self._at_rest)
 
-    def update_mixtures(self, sighting: Sighting, passed: NDArray[np.bool_]) -> None:
+    def update_mixtures(self, detection: Detection, passed: Mask) -> None:
         """Eq. 7 and 8."""
-        self._mixtures.update(sighting.sample.patches, passed[1:])
+        self._mixtures.update(detection.sample.patches, passed[1:])
 
-    def update_pool(self, sighting: Sighting, passed: NDArray[np.bool_]) -> None:
-        """Section 3.2.4: a part's new sample replaces the one that its mixture now likes least."""
-        if self._lessons % _FRAMES_BETWEEN_SAMPLES == 0:
+    def update_pool(self, detection: Detection, passed: Mask) -> None:
+        """Section 3.2.4: a part's new sample replaces the one that now has the least weight."""
+        if self._updates % _FRAMES_BETWEEN_SAMPLES == 0:
             weighing = self._options.part_weights
             weights = self._mixtures.weights(self._pool.patches) if weighing else None
-            self._pool.add(sighting.sample, passed, weights)
+            self._pool.add(detection.sample, passed, weights)
 
-    def update_filters(self, sighting: Sighting, passed: NDArray[np.bool_]) -> None:
+    def update_filters(self, detection: Detection, passed: Mask) -> None:
         """Eq. 9 to 15: this frame's negatives, against this view or, by turns, an earlier one."""
-        truth = sighting.shift + np.vstack(((0, 0), sighting.sample.stretch))
-        losses = overlap_losses(self.star.rectangles, truth, self._options.search_cells)
-        trust = _trust(sighting.weights)
-        lesson = Lesson(sighting.window.features, losses, trust, passed)
-        self._svm.step(lesson, self._remembered() if self._lessons % 2 else sighting.sample)
-        self._lessons += 1
-        self._follow_svm(max(self._options.filter_rate, 1 / (self._lessons + 1)))
+        truth = detection.shift + np.vstack(((0, 0), detection.sample.displacement))
+        losses = iou_losses(self.star.rectangles, truth, self._options.search_cells)
+        weights = _normalised(detection.weights)
+        training = TrainingWindow(detection.window.features, losses, weights, passed)
+        self._svm.step(training, self._pool_sample() if self._updates % 2 else detection.sample)
+        self._updates += 1
+        self._average_filters(max(self._options.filter_rate, 1 / (self._updates + 1)))
 
-    def learn_given(self, sighting: Sighting) -> None:
+    def fit_given(self, detection: Detection) -> None:
         """Learn a view that is known to be right, about as firmly as all before it together."""
         everything = np.ones(len(self.star), np.bool_)
         for _ in range(_STEPS_ON_A_GIVEN_BOX):
-            self.update_mixtures(sighting, everything)
-        for _ in range(round(_TRUST_IN_A_CORRECTION * len(self._pool))):
-            self._pool.add(sighting.sample, everything, None)
-        self._drill(sighting.window, sighting.sample)
-        self._follow_svm(_TRUST_IN_A_CORRECTION)
+            self.update_mixtures(detection, everything)
+        for _ in range(round(_CORRECTION_RATE * len(self._pool))):
+            self._pool.add(detection.sample, everything, None)
+        self._fit_svm(detection.window, detection.sample)
+        self._average_filters(_CORRECTION_RATE)
 
-    def part_boxes(self, box: Box, stretch: Integers) -> list[Box]:
+    def part_boxes(self, box: Box, displacement: Integers) -> list[Box]:
         parts = self.star.rectangles[1:].copy()
-        parts[:, :2] += stretch
-        return [self.lattice.covered(box, *part) for part in parts.tolist()]
+        parts[:, :2] += displacement
+        return [self.layout.covered(box, *part) for part in parts.tolist()]
 
-    def _drill(self, window: Window, sample: Sample) -> None:
+    def _fit_svm(self, window: FeatureWindow, sample: Sample) -> None:
         """Train every node on an object that lies at rest in the middle of `window`."""
         nodes, reach = len(self.star), self._options.search_cells
-        losses = overlap_losses(self.star.rectangles, np.zeros((nodes, 2)), reach)
-        lesson = Lesson(
+        losses = iou_losses(self.star.rectangles, np.zeros((nodes, 2)), reach)
+        training = TrainingWindow(
             window.features, losses, np.ones(nodes, np.float32), np.ones(nodes, np.bool_)
         )
         for _ in range(_STEPS_ON_A_GIVEN_BOX):
-            self._svm.step(lesson, sample)
+            self._svm.step(training, sample)
 
-    def _remembered(self) -> Sample:
+    def _pool_sample(self) -> Sample:
         first = self._rng.random() < _FIRST_SAMPLE_CHANCE
         return self._pool[0 if first else int(self._rng.integers(len(self._pool)))]
 
-    def _follow_svm(self, rate: float) -> None:
+    def _average_filters(self, rate: float) -> None:
         self._filters += rate * (self._svm.filters - self._filters)
 
-    def _sample(self, window: Window, stretch: Integers) -> Sample:
+    def _sample(self, window: FeatureWindow, displacement: Integers) -> Sample:
         margin = self.star.margin(window.features)
-        places = stretch + margin
+        places = displacement + margin
         flat = places[1:, :1] * (2 * margin + 1) + places[1:, 1:]
         features = self.star.features(window.features, places)
-        return Sample(features, stretch[1:], self._grey_patches(window, flat)[:, 0])
+        return Sample(features, displacement[1:], self._grey_patches(window, flat)[:, 0])
 
-    def _grey_patches(self, window: Window, places: Integers) -> Floats:
+    def _grey_patches(self, window: FeatureWindow, places: Integers) -> Floats:
         grid = window.grey_cells()
         return patches(grid, self.star.inside(grid)[1:], places, self.star.margin(grid))

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from parttrack.learning.mixture import MixtureStart
-from parttrack.trackers.options import Options, between
+from parttrack.trackers.options import TrackerOptions, between
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class WeightedPartsOptions(Options):
+class WeightedPartsOptions(TrackerOptions):
     parts: int = between(1, 9, default=4)
     """How many parts hang on the root."""
     part_choice: Literal["fixed", "grid", "shaped"] = "shaped"

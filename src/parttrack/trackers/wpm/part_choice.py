@@ -8,9 +8,8 @@ from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from parttrack.vision.resampling import Floats
+from parttrack.arrays import Doubles, Floats
 
 Rectangle: TypeAlias = tuple[int, int, int, int]
 
@@ -37,7 +36,7 @@ def choose_parts(
     return _shaped(energy, count)
 
 
-def _fixed(energy: NDArray[np.float64], body: tuple[int, int], count: int) -> list[Rectangle]:
+def _fixed(energy: Doubles, body: tuple[int, int], count: int) -> list[Rectangle]:
     """Init 1: parts of one size, strongest first, none sharing over half its area with another."""
     rows, columns = (max(round(_FIXED_SIDE * side), _SHORTEST_SIDE) for side in body)
     means = _means(energy, rows, columns)
@@ -70,7 +69,7 @@ def _pieces(length: int, count: int) -> list[tuple[int, int]]:
     return [(start, max(end - start, 1)) for start, end in pairwise(edges)]
 
 
-def _shaped(energy: NDArray[np.float64], count: int) -> list[Rectangle]:
+def _shaped(energy: Doubles, count: int) -> list[Rectangle]:
     """Init 3: take the rectangle of highest mean energy, clear it, and repeat."""
     shapes = _shapes(energy.shape[0], energy.shape[1], _TOTAL_AREA * energy.size / count)
     remaining, parts = energy.copy(), []
@@ -95,10 +94,10 @@ def _shapes(rows: int, columns: int, area: float) -> list[tuple[int, int]]:
     return [shape for shape, fault in faults.items() if fault == least]
 
 
-def _means(energy: NDArray[np.float64], rows: int, columns: int) -> NDArray[np.float64]:
+def _means(energy: Doubles, rows: int, columns: int) -> Doubles:
     """The mean under a rectangle at each corner where it fits."""
     sums = np.zeros((energy.shape[0] + 1, energy.shape[1] + 1))
     sums[1:, 1:] = energy.cumsum(axis=0).cumsum(axis=1)
     bands = sums[rows:] - sums[:-rows]
-    means: NDArray[np.float64] = (bands[:, columns:] - bands[:, :-columns]) / (rows * columns)
+    means: Doubles = (bands[:, columns:] - bands[:, :-columns]) / (rows * columns)
     return means

@@ -1,30 +1,29 @@
 """Places to a fraction of a cell."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from parttrack.vision.filter_responses import Integers
-from parttrack.vision.resampling import Floats
+from parttrack.arrays import Doubles, Floats, Integers
+from parttrack.vision.peaks import parabola_vertex
 
-_STILL_SHIFT = 0.05  # of a portrait's pixel, which is half a cell
-_STILL_CHANGE = 0.1  # of a portrait's variance
+_STILL_SHIFT = 0.05  # of a template's pixel, which is half a cell
+_STILL_CHANGE = 0.1  # of a template's variance
 
 
-def refined_peak(scores: Floats, row: int, column: int) -> NDArray[np.float64]:
+def refined_peak(scores: Floats, row: int, column: int) -> Doubles:
     """The shift from the map's middle to the top of a parabola through the peak, on each axis."""
-    peak = (_vertex(scores[:, column], row), _vertex(scores[row], column))
+    peak = (_refined(scores[:, column], row), _refined(scores[row], column))
     return np.array(peak, np.float64) - np.float64(len(scores) // 2)
 
 
-def refined_stretch(maps: Floats, places: Integers, root: NDArray[np.float64]) -> Integers:
+def refined_displacements(maps: Floats, places: Integers, root: Doubles) -> Integers:
     """Each node's whole cells from its anchor, once the root has its refined shift.
 
     Between two cells, root and part may round different ways though they move as one.
     """
-    stretch = np.zeros_like(places)
+    displacement = np.zeros_like(places)
     for node in range(1, len(places)):
-        stretch[node] = np.rint(refined_peak(maps[node], *places[node].tolist()) - root)
-    return stretch
+        displacement[node] = np.rint(refined_peak(maps[node], *places[node].tolist()) - root)
+    return displacement
 
 
 def is_still(before: Floats, now: Floats) -> bool:
@@ -43,10 +42,7 @@ def is_still(before: Floats, now: Floats) -> bool:
     )
 
 
-def _vertex(line: Floats, at: int) -> float:
+def _refined(line: Floats, at: int) -> float:
     if not 0 < at < len(line) - 1:
         return at
-    before, peak, after = line[at - 1 : at + 2].tolist()
-    curvature = before - 2 * peak + after
-    offset = (before - after) / (2 * curvature) if curvature < 0 else 0.0
-    return float(at + min(max(offset, -0.5), 0.5))
+    return at + parabola_vertex(*line[at - 1 : at + 2].tolist())

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box
 from parttrack.vision.filter_responses import as_grid
 from parttrack.vision.frame import Frame
 from parttrack.vision.hog import CELL, hog
-from parttrack.vision.resampling import Floats
 
 CELLS_A_SIDE = 12
 GREYS_A_SIDE = 2
@@ -20,7 +20,7 @@ _CONTEXT = 1  # cells around the box that the root sees too, for its outline
 _HOG_NOISE = 1000.0  # keeps compression artefacts in flat regions from counting as edges
 
 
-class Window(NamedTuple):
+class FeatureWindow(NamedTuple):
     """The root's cells around `box`, with an equal margin on every side."""
 
     box: Box
@@ -37,14 +37,14 @@ class Window(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lattice:
+class CellLayout:
     """How many cells high and wide the box is. The cells' size in pixels follows from the box."""
 
     height: float
     width: float
 
     @classmethod
-    def fitting(cls, box: Box) -> "Lattice":
+    def fitting(cls, box: Box) -> "CellLayout":
         """Square cells, except that those of a very long box are long too."""
         cell = max(math.sqrt(box.area) / CELLS_A_SIDE, _SMALLEST_CELL)
         height, width = (
@@ -75,15 +75,15 @@ class Lattice:
         x, y = x + (left - root_columns / 2) * wide, y + (top - root_rows / 2) * high
         return Box(x, y, columns * wide, rows * high)
 
-    def look(self, frame: Frame, box: Box, margin: int) -> Window:
+    def extract(self, frame: Frame, box: Box, margin: int) -> FeatureWindow:
         rows, columns = (side + 2 * margin for side in self.root)
         region = box.scaled(columns / self.width, rows / self.height)
         grey = frame.grey(region, (rows * CELL, columns * CELL))
         pairs = grey[::2] + grey[1::2]
         picture = (pairs[:, ::2] + pairs[:, 1::2]) * np.float32(0.25)
-        return Window(box, as_grid(hog(grey, _HOG_NOISE)), picture)
+        return FeatureWindow(box, as_grid(hog(grey, _HOG_NOISE)), picture)
 
-    def portrait(self, window: Window) -> Floats:
+    def template(self, window: FeatureWindow) -> Floats:
         """The object's own part of a window's picture."""
         rows, columns = (side * GREYS_A_SIDE for side in self.body)
         margin = (len(window.picture) - rows) // 2

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parttrack.arrays import Doubles, Floats
 from parttrack.geometry import Box
-from parttrack.trackers.wpn.blocks import Blocks
-from parttrack.trackers.wpn.grid import CELL, FINE, Grid, Values
-from parttrack.vision.binary_patterns import Leaves
+from parttrack.trackers.wpn.blocks import Blocks, Scan
+from parttrack.trackers.wpn.grid import CELL, FINE, BlockGrid
 from parttrack.vision.frame import Frame
-from parttrack.vision.resampling import Floats
 
 _SIZE_STEP = 1.06
 _SIZE_GAIN = 0.5  # the share of a block's vote on size that one frame acts on
@@ -18,39 +17,27 @@ _FLOW_WEIGHT = 0.3  # the most confidence that a window loses by lying far from 
 _FLOW_WIDTH = 6.0  # units at which it has lost half of that
 _SLACK = 1  # units by which a block may stray from the agreed shift
 _OWN_SHARPNESS, _SHARED_SHARPNESS = 10.0, 16.0
-_MOST_VETOES = 3
+_MOST_PEAKS_TRIED = 3
 
 
-class Search(NamedTuple):
-    """The blocks' confidence around a box, and the best place for all of them together."""
-
-    scan: Leaves
-    maps: Floats
-    shift: Values
-    """The best displacement (x, y), in units."""
-    box: Box
-    support: float
-    """The sum of the blocks' confidence there."""
-
-
-class Sightings(NamedTuple):
+class BlockMatches(NamedTuple):
     """Where each active block was found."""
 
-    shifts: Values
+    shifts: Doubles
     """Displacements from its cell, in units."""
-    sizes: Values
+    sizes: Doubles
     """Its size, as a multiple of its cell's."""
-    confidence: Values
+    confidence: Doubles
 
 
 def search(
     blocks: Blocks,
-    grid: Grid,
+    grid: BlockGrid,
     picture: Floats,
     box: Box,
-    flow: Values,
-    is_barred: Callable[[Box], bool],
-) -> Search:
+    flow: Doubles,
+    is_avoided: Callable[[Box], bool],
+) -> Scan:
     """Scan a `picture` around `box`, favouring for each block the windows near its `flow`."""
     scan = blocks.scan(picture)
     side = scan.shape[1] - CELL * (grid.rows - 1)
@@ -60,18 +47,20 @@ def search(
     total = maps.sum(axis=0)
     favoured = np.einsum("by,byx->yx", near[:, 1], maps * near[:, None, 0])
     score = (1 - _FLOW_WEIGHT) * total + _FLOW_WEIGHT * favoured
-    for _ in range(_MOST_VETOES):
+    for _ in range(_MOST_PEAKS_TRIED):
         row, column = divmod(int(score.argmax()), side)
         shift = np.array([steps[column], steps[row]], float)
         found = box.shifted(*shift * grid.unit(box))
-        if not is_barred(found):
-            return Search(scan, maps, shift, found, float(total[row, column]))
+        if not is_avoided(found):
+            return Scan(scan, maps, shift, found, float(total[row, column]))
         score[max(row - CELL, 0) : row + CELL, max(column - CELL, 0) : column + CELL] = -1
-    return Search(scan, maps, shift, found, 0.0)
+    return Scan(scan, maps, shift, found, 0.0)
 
 
-def sight(blocks: Blocks, grid: Grid, frame: Frame, box: Box, resize: bool) -> Sightings:
-    """Look closely for each block near its cell of `box`, at three sizes if `resize`.
+def match_blocks(
+    blocks: Blocks, grid: BlockGrid, frame: Frame, box: Box, resize: bool
+) -> BlockMatches:
+    """Search finely for each block near its cell of `box`, at three sizes if `resize`.
 
     A block's answer is the mean of its windows, weighted steeply by its own confidence and by
     that of all the blocks: one that lies on a plain edge then slides no farther than the rest.
@@ -82,10 +71,10 @@ def sight(blocks: Blocks, grid: Grid, frame: Frame, box: Box, resize: bool) -> S
     maps = np.array([blocks.confidence_maps(blocks.scan(p, FINE), side, FINE) for p in pictures])
     maps = maps.transpose(1, 0, 2, 3).reshape(len(blocks.active), -1)
     confidence = maps.max(axis=1)
-    trust = confidence**2 + 1e-6
-    shared = trust @ maps / trust.sum()
+    reliability = confidence**2 + 1e-6
+    shared = reliability @ maps / reliability.sum()
     weights = np.exp(_OWN_SHARPNESS * maps + _SHARED_SHARPNESS * shared, dtype=float)
     windows = np.indices((len(sizes), side, side)).reshape(3, -1).T[:, ::-1]
     means = weights @ windows / weights.sum(axis=1, keepdims=True)
     votes = _SIZE_STEP ** (_SIZE_GAIN * (means[:, 2] + sizes[0]))
-    return Sightings(means[:, :2] / FINE - _SLACK, votes, confidence.astype(float))
+    return BlockMatches(means[:, :2] / FINE - _SLACK, votes, confidence.astype(float))

@@ -6,28 +6,25 @@ Pictures are resampled so that a cell is always `CELL` units square, whatever th
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from parttrack.arrays import Doubles, Floats, Mask
 from parttrack.geometry import Box
 from parttrack.vision.frame import Frame
-from parttrack.vision.resampling import Floats
-
-Values = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Cells = NDArray[np.int64]
-"""Numbers of cells, which count along the grid's rows."""
 
 CELL = 6
 RIM = 2
 """A block's window reaches this far beyond its cell, so that it sees the cell's edges."""
 BLOCK = CELL + 2 * RIM
 FINE = 2
-"""Pixels to a unit in the pictures that place and teach blocks. The search uses one."""
+"""Pixels to a unit in the pictures that place and train blocks. The search uses one."""
 _TAPS = 6
 
 
-class Grid:
-    """About `cells` cells, as nearly square as two or more rows and columns allow."""
+class BlockGrid:
+    """About `cells` cells, as nearly square as two or more rows and columns allow.
+
+    Cells are numbered along the rows.
+    """
 
     def __init__(self, box: Box, cells: int) -> None:
         elongation = max(box.w / box.h, box.h / box.w)
@@ -40,7 +37,7 @@ class Grid:
         """The top and left of each block's window in a picture without a margin."""
         self._centres = (places[:, ::-1] + 0.5) / (self.columns, self.rows) - 0.5
 
-    def unit(self, box: Box) -> Values:
+    def unit(self, box: Box) -> Doubles:
         """The width and height of a unit, in the frame's pixels."""
         return np.array([box.w / (CELL * self.columns), box.h / (CELL * self.rows)])
 
@@ -55,7 +52,7 @@ class Grid:
         shape = zoom * (CELL * self.rows + border), zoom * (CELL * self.columns + border)
         return frame.grey(self.region(box, margin), shape, taps=_TAPS)
 
-    def cells(self, box: Box) -> Values:
+    def cells(self, box: Box) -> Doubles:
         """Each cell's centre x, centre y, width and height in the frame."""
         cells = np.empty((self.count, 4))
         cells[:, :2] = self._centres * box[2:] + box.centre
@@ -63,18 +60,18 @@ class Grid:
         return cells
 
 
-def in_view(cells: Values, frame: Frame) -> Mask:
+def in_view(cells: Doubles, frame: Frame) -> Mask:
     """Which cells have some part inside the frame."""
     size = np.array([frame.width, frame.height])
     return np.asarray((np.abs(2 * cells[:, :2] - size) < size + cells[:, 2:]).all(axis=1))
 
 
-def offsets(box: Box, blocks: Values) -> Values:
+def offsets(box: Box, blocks: Doubles) -> Doubles:
     """What leads from each block to the object (14): a shift, and the ratios of the sides."""
     return np.concatenate((box.centre - blocks[:, :2], box[2:] / blocks[:, 2:]), axis=1)
 
 
-def locate_object(blocks: Values, offsets: Values, weights: Values) -> Box:
+def locate_object(blocks: Doubles, offsets: Doubles, weights: Doubles) -> Box:
     """The weighted mean (16) of the boxes that the blocks propose (15)."""
     shares = weights / weights.sum()
     x, y = (shares @ (blocks[:, :2] + offsets[:, :2])).tolist()

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parttrack.arrays import Doubles, Floats, Mask
 from parttrack.geometry import Box
-from parttrack.trackers.wpn.grid import Mask, Values
 from parttrack.vision.flow import Pyramid, track_points
-from parttrack.vision.resampling import Floats
 
 _LEVELS = 2
 _MOST_ERROR = 0.5  # forward-backward, in units
@@ -15,7 +14,7 @@ _LEAST_SIMILARITY = 0.7
 _STILL = 0.04  # units a frame
 
 
-class View:
+class FlowImage:
     """A picture of one region of a frame, ready for flow. One pixel is one unit of the grid."""
 
     def __init__(self, picture: Floats, region: Box) -> None:
@@ -24,8 +23,8 @@ class View:
         self.unit = np.divide(region[2:], picture.shape[::-1])
 
 
-class Motion(NamedTuple):
-    shifts: Values
+class BlockFlow(NamedTuple):
+    shifts: Doubles
     """Each block's displacement from where it was expected, in units."""
     followed: Mask
     """Which blocks passed the forward-backward check."""
@@ -33,7 +32,9 @@ class Motion(NamedTuple):
     """Whether most blocks were followed and barely moved in the frame."""
 
 
-def follow_blocks(before: View, after: View, centres: Values, expected: Values) -> Motion:
+def follow_blocks(
+    before: FlowImage, after: FlowImage, centres: Doubles, expected: Doubles
+) -> BlockFlow:
     """Flow from `centres` to near `expected`, both in the frame's pixels.
 
     The flow's window is as large as a block's, so one point stands for a block. A block that
@@ -48,4 +49,4 @@ def follow_blocks(before: View, after: View, centres: Values, expected: Values) 
     count = np.count_nonzero(followed)
     shifts[~followed] = np.sort(shifts[followed], axis=0)[count // 2] if count else 0
     travel = np.abs(shifts + (expected - centres) / after.unit).mean()
-    return Motion(shifts, followed, bool(2 * count > len(centres) and travel < _STILL))
+    return BlockFlow(shifts, followed, bool(2 * count > len(centres) and travel < _STILL))
