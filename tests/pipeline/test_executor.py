@@ -52,7 +52,8 @@ def test_a_job_that_raises_stops_no_other(workers):
 
 def test_a_job_that_kills_its_process_is_the_only_one_to_fail():
     outcomes = dict(Executor(workers=2).run(die_on_zero, [1, 0, 2, 3]))
-    assert outcomes == {0: 1, 1: Failure("Its process died, with exit code 3.", True), 2: 2, 3: 3}
+    died = Failure("Its process died: it crashed or was killed.", killed=True)
+    assert outcomes == {0: 1, 1: died, 2: 2, 3: 3}
 
 
 def test_a_job_whose_process_is_killed_runs_again(tmp_path):

@@ -11,11 +11,12 @@ from parttrack.media.frames import BrokenSourceError
 from parttrack.media.source import open_source
 from parttrack.pipeline.incremental import EditableTrack
 from parttrack.pipeline.runner import Run
-from parttrack.pipeline.segments import Settings
+from parttrack.pipeline.scheduler import run_passes
+from parttrack.pipeline.segments import Segment, Settings
 from parttrack.synthetic import Scene, glide
 from tests.media.clips import packet_places, read_plainly, write_clip
 from tests.media.streams import served
-from tests.pipeline.scenes import save_images, square, squares, use_square_tracker
+from tests.pipeline.scenes import _SquareEngine, save_images, square, squares, use_square_tracker
 
 PATH = glide((30, 40, 44, 40), (90, 60, 44, 40), 40)
 
@@ -43,7 +44,7 @@ def test_rows_hold_exactly_what_update_gives_in_both_directions(clip):
     assert min(row.box.iou(truth) for row, truth in zip(rows, PATH, strict=False)) > 0.7
 
 
-def test_a_track_fed_back_gives_itself_and_an_edit_changes_one_stretch(clip, tmp_path):
+def test_a_track_fed_back_gives_itself_and_an_edit_changes_one_segment(clip, tmp_path):
     keys = [Keyframe(n, 4, PATH[n], "=tile") for n in (3, 15, 28)] + [Keyframe(35, 4, None)]
     rows = list(track(clip, keys))
     write_track(tmp_path / "track.csv", rows)
@@ -188,7 +189,7 @@ def test_stopping_a_backward_pass_keeps_its_rows(twins):
     assert list(corners(run.rows(), 1)) == list(range(25, 30))
 
 
-def test_editing_tracks_only_the_stretch_that_changed(twins):
+def test_editing_tracks_only_the_segment_that_changed(twins):
     editable = EditableTrack(open_source(twins))
     keys = [Keyframe(n, 2, square(*lower(n))) for n in (0, 24)]
     keys.append(Keyframe(0, 1, square(*upper(0))))
@@ -219,3 +220,44 @@ def test_any_series_of_edits_and_interruptions_ends_in_the_rows_of_a_plain_run(t
         if rng.random() < 0.7:
             list(editable.compute())
             assert list(editable.rows()) == list(track(twins, keys.values(), backward=backward))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_edits_reach_the_objects_that_heed_their_neighbours(tmp_path, monkeypatch, seed):
+    """Each box here is pushed by the boxes near it, so one edit can move a chain of objects."""
+
+    def update(self, frame, hint, avoid):
+        box = self.result.box
+        near = [other for other in avoid if max(abs(other.x - box.x), abs(other.y - box.y)) < 25]
+        push = sum(np.sign(box.x - other.x) for other in near)
+        self.correct(frame, box.shifted((2 if box.y % 2 else -2) + float(push), 0))
+
+    use_square_tracker(monkeypatch)
+    monkeypatch.setattr(_SquareEngine, "update", update)
+    folder = save_images(tmp_path / "blank", [squares()] * 24)
+    editable, keys, rng = EditableTrack(open_source(folder)), {}, np.random.default_rng(seed)
+    for _ in range(14):
+        frame, id, x, y = rng.integers([0, 1, 40, 0], [24, 6, 160, 80]).tolist()
+        if len(keys) > 3 and rng.random() < 0.3:
+            del keys[list(keys)[rng.integers(len(keys))]]
+        else:
+            keys[frame, id] = Keyframe(frame, id, square(x, y))
+        editable.set_keyframes(keys.values(), backward=bool(seed % 2))
+        for _ in zip(range(rng.integers(20)), editable.compute(), strict=False):
+            pass
+        if rng.random() < 0.7:
+            list(editable.compute())
+            expected = list(track(folder, keys.values(), backward=bool(seed % 2)))
+            assert list(editable.rows()) == expected
+
+
+def test_the_forward_pass_pauses_for_each_group_of_backward_segments(twins):
+    first, second, third = (Keyframe(n, 2, square(*lower(n))) for n in (7, 9, 12))
+    segments = [Segment(first, "", 8), Segment(second, "", 11), Segment(third, "", 13)]
+    segments += [Segment(second, "", 8, backward=True), Segment(third, "", 10, backward=True)]
+    steps = run_passes(open_source(twins), segments, Settings(), lambda frame, backward: {})
+    assert [(step.frame.index, step.open_from) for step in steps] == [
+        *[(frame, 8) for frame in (7, 8, 9, 9, 8)],
+        *[(frame, 10) for frame in (10, 11, 12, 12, 11, 10)],
+        (13, np.inf),
+    ]

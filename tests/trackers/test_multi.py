@@ -1,7 +1,6 @@
-import os
+import io
 import pickle
-import signal
-import time
+import threading
 
 import numpy as np
 import pytest
@@ -9,8 +8,8 @@ from PIL import Image
 
 import parttrack
 from parttrack.synthetic import Scene, glide, hidden
-from parttrack.trackers import crew, multi
-from tests.pipeline.scenes import square, squares, use_square_tracker
+from parttrack.trackers import multi
+from tests.pipeline.scenes import _SquareEngine, square, squares, use_square_tracker
 
 
 def test_objects_that_do_not_meet_get_the_boxes_they_get_alone():
@@ -27,51 +26,43 @@ def test_objects_that_do_not_meet_get_the_boxes_they_get_alone():
             assert together.update(frame) == expected == dict(together)
 
 
-@pytest.fixture
-def helped(monkeypatch):
-    """Four objects, two of them in a helper; the same four without one; and their scene."""
-    monkeypatch.setattr(crew, "_WORK_BEFORE_HIRING", 0)
-    monkeypatch.setattr(crew, "_HANDOVER_SECONDS", -1)
-    monkeypatch.setattr(crew, "_FRAMES_BETWEEN_REVIEWS", 2)
-    paths = [glide((x, y, 40, 40), (x + 30, y, 40, 40), 30) for x in (20, 170) for y in (30, 150)]
+def test_threads_change_no_result_and_none_outlives_an_update(monkeypatch):
+    monkeypatch.setattr(multi, "_THREADED_SECONDS", 0)
+    paths = [glide((x, y, 40, 40), (x + 30, y, 40, 40), 20) for x in (20, 170) for y in (30, 150)]
     scene = Scene([*paths[:3], hidden(paths[3], range(10, 16))])
-    with (
-        parttrack.MultiTracker("wpm", cores=2) as shared,
-        parttrack.MultiTracker("wpm", cores=1) as plain,
-    ):
-        for id, path in enumerate(paths):
-            assert shared.add(id, scene[0], path[0]) == plain.add(id, scene[0], path[0])
-        deadline = time.monotonic() + 120
-        while len(shared._crew._away) < 2:
-            assert time.monotonic() < deadline
-            assert shared.update(scene[0]) == plain.update(scene[0])
-            time.sleep(0.05)
-        yield shared, plain, scene
-
-
-def test_helpers_change_no_result(helped):
-    shared, plain, scene = helped
-    forms = [np.asfortranarray, lambda a: a[::-1].copy()[::-1], np.array, Image.fromarray]
+    threaded, plain = parttrack.MultiTracker(cores=3), parttrack.MultiTracker(cores=1)
+    for id, path in enumerate(paths):
+        assert threaded.add(id, scene[0], path[0]) == plain.add(id, scene[0], path[0])
+    before = threading.active_count()
     for index, frame in enumerate(scene):
-        assert shared.update(forms[index % 4](frame)) == (plain.update(frame))
+        Image.fromarray(frame).save(encoded := io.BytesIO(), "PNG")
+        assert threaded.update(Image.open(encoded) if index % 2 else frame) == plain.update(frame)
+        assert threading.active_count() == before
         if index == 5:
             with pytest.raises(ValueError, match="tracking began on 320x240"):
-                shared.update(np.zeros((600, 800, 3), np.uint8))
-        if index == 7:
-            box = scene.paths[2][index]
-            assert shared.correct(2, frame, box) == plain.correct(2, frame, box)
-        if index == 18:
-            shared.remove(1)
-            plain.remove(1)
-    assert pickle.loads(pickle.dumps(shared)).update(frame) == plain.update(frame)
+                threaded.update(np.zeros((600, 800, 3), np.uint8))
+    assert pickle.loads(pickle.dumps(threaded)).update(frame) == plain.update(frame)
 
 
-def test_a_helper_that_dies_is_an_error_and_not_a_hang(helped):
-    shared, _, scene = helped
-    process = shared._crew._helpers[0].close.peek()[2][0]
-    os.kill(process.pid, signal.SIGKILL)
-    with pytest.raises(OSError, match="has died"):
-        shared.update(scene[1])
+@pytest.mark.parametrize(
+    ("seconds", "cores", "threaded"), [(0.002, 2, False), (0.1, 2, True), (0.1, 1, False)]
+)
+def test_only_slow_updates_run_on_threads(monkeypatch, seconds, cores, threaded):
+    use_square_tracker(monkeypatch)
+    clock, on_main = threading.local(), []
+
+    def update(*_):
+        clock.now = getattr(clock, "now", 0) + seconds
+        on_main.append(threading.current_thread() is threading.main_thread())
+
+    monkeypatch.setattr(_SquareEngine, "update", update)
+    monkeypatch.setattr(multi, "thread_time", lambda: getattr(clock, "now", 0))
+    trackers = parttrack.MultiTracker(cores=cores)
+    for id in range(2):
+        trackers.add(id, squares(), square(50 * id, 10))
+    for _ in range(10):
+        trackers.update(squares())
+    assert on_main[-10:] == [not threaded] * 10
 
 
 @pytest.fixture

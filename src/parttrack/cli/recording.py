@@ -14,13 +14,13 @@ from parttrack.cli.common import KILLED_BY_SIGNAL, counted, progress, say
 from parttrack.io.outputs import GrowingFile
 from parttrack.io.track_files import TRACK_HEADER, format_rows
 from parttrack.media.frames import BrokenSourceError
-from parttrack.pipeline.runner import Outcome, Run
-from parttrack.pipeline.summary import Summary
+from parttrack.pipeline.runner import FrameRows, Run
+from parttrack.pipeline.summary import RunSummary
 
 
 def record(run: Run, output: Path | None, video: Path | None) -> None:
     """Write rows to `output` or standard output as they come, and draw them on `video`."""
-    summary, began = Summary(), perf_counter()
+    summary, began = RunSummary(), perf_counter()
     try:
         with _stopping_gently(run) as signals, ExitStack() as stack:
             write = stack.enter_context(GrowingFile(output)).write if output else _print
@@ -28,17 +28,17 @@ def record(run: Run, output: Path | None, video: Path | None) -> None:
             if output or not sys.stdout.isatty():  # rows on the terminal are progress enough
                 run.on_frame = stack.enter_context(progress("Tracking", run.expected_frames()))
             header = TRACK_HEADER
-            for outcome in stack.enter_context(closing(run.outcomes(pictures=bool(video)))):
-                write(header + format_rows(outcome.rows))
+            for tracked in stack.enter_context(closing(run.frames(pictures=bool(video)))):
+                write(header + format_rows(tracked.rows))
                 header = ""
                 if draw:
-                    draw(outcome)
-                summary.add(outcome.rows)
+                    draw(tracked)
+                summary.add(tracked.rows)
             if not summary.frames:
                 if signals:
                     raise typer.Exit(KILLED_BY_SIGNAL + signals[0])
-                frames = counted(run.source.count(), "frame")
-                raise ValueError(f"{run.source.name} ended after {frames}, before the first box.")
+                length = counted(run.source.count(), "frame")
+                raise ValueError(f"{run.source.name} ended after {length}, before the first box.")
     except BrokenSourceError:
         _report(run, summary, perf_counter() - began)
         raise
@@ -57,16 +57,16 @@ def _print(text: str) -> None:
 
 
 @contextmanager
-def _drawing(path: Path, run: Run) -> Iterator[Callable[[Outcome], None]]:
+def _drawing(path: Path, run: Run) -> Iterator[Callable[[FrameRows], None]]:
     from parttrack.media.canvas import Canvas
     from parttrack.media.writer import check_video_size
     from parttrack.rendering.overlay import draw_rows, video_output
 
-    def draw(outcome: Outcome) -> None:
-        assert outcome.frame is not None
-        canvas = Canvas.of(outcome.frame)
-        draw_rows(canvas, outcome.rows)
-        writer.write(canvas, outcome.frame.time)
+    def draw(tracked: FrameRows) -> None:
+        assert tracked.frame is not None
+        canvas = Canvas.of(tracked.frame)
+        draw_rows(canvas, tracked.rows)
+        writer.write(canvas, tracked.frame.time)
 
     check_video_size(run.source.width, run.source.height)  # before any row replaces a track
     with video_output(path, run.source) as writer:
@@ -94,7 +94,7 @@ def _stopping_gently(run: Run) -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _report(run: Run, summary: Summary, seconds: float) -> None:
+def _report(run: Run, summary: RunSummary, seconds: float) -> None:
     if not summary.frames:
         return
     say(

@@ -1,19 +1,20 @@
 """Run independent jobs in this process, in local processes or on a Dask cluster."""
 
 import logging
-import multiprocessing
+import multiprocessing.connection
 import os
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
-from typing import Any, NamedTuple, TypeVar
+from multiprocessing.connection import Connection
+from typing import NamedTuple, TypeVar
 
-from parttrack.trackers.crew import usable_cores
+from parttrack.trackers.multi import usable_cores
 
 Job = TypeVar("Job")
 Value = TypeVar("Value")
@@ -21,6 +22,7 @@ Value = TypeVar("Value")
 _CONNECT_SECONDS = 10
 _CLEAN_UP_SECONDS = 5
 _LOCAL_ATTEMPTS = 2
+_in_job = threading.Lock()
 
 
 class Failure(NamedTuple):
@@ -78,76 +80,58 @@ def _attempt(function: Callable[[Job], Value], job: Job) -> Value | Failure:
         return Failure(explain(error))
 
 
-def _serve(connection: Connection) -> None:
-    # Ctrl-C is the parent's to handle. Its SIGTERM unwinds the job, which removes partial files.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(EOFError, ConnectionError):
-        while True:
-            connection.send(_attempt(*connection.recv()))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
-
-
-class _Worker:
-    """A process with a pipe of its own, so that its death is blamed on the right job.
-
-    The standard library's pool fails every pending job when one process dies.
-    """
-
-    def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs,))
-        self.process.start()
-        theirs.close()
-
-    def stop(self) -> None:
-        self.connection.close()
-        self.process.terminate()
-        self.process.join(_CLEAN_UP_SECONDS)
-        self.process.kill()
-        self.process.join()
-
-
 def _in_processes(
     function: Callable[[Job], Value], jobs: Sequence[Job], limit: int
 ) -> Generator[tuple[int, Value | Failure]]:
+    """Each worker is a pool of its own, since a pool fails all its jobs when one process dies."""
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
     waiting = deque((index, 1) for index in range(len(jobs)))
-    workers: list[_Worker] = []
-    busy: dict[Any, tuple[_Worker, int, int]] = {}
-    try:
+    idle: list[ProcessPoolExecutor] = []
+    busy: dict[Future[Value | Failure], tuple[ProcessPoolExecutor, int, int]] = {}
+    lifeline, held_end = multiprocessing.Pipe(duplex=False)
+    with ExitStack() as pools, lifeline, held_end:
         while waiting or busy:
-            while len(workers) < min(limit, len(busy) + len(waiting)):
-                workers.append(_Worker())
-            for worker in workers:
-                if waiting and worker.connection not in busy:
-                    index, attempt = waiting.popleft()
-                    busy[worker.connection] = (worker, index, attempt)
-                    with suppress(ConnectionError):  # a dead worker is noticed on reading
-                        worker.connection.send((function, jobs[index]))
-            for connection in wait(list(busy)):
-                worker, index, attempt = busy.pop(connection)
-                try:
-                    outcome = worker.connection.recv()
-                except (EOFError, OSError):
-                    worker.process.join(_CLEAN_UP_SECONDS)
-                    worker.stop()
-                    workers.remove(worker)
-                    if attempt < _LOCAL_ATTEMPTS:
-                        waiting.appendleft((index, attempt + 1))
-                        continue
-                    reason = f"Its process died, with exit code {worker.process.exitcode}."
-                    outcome = Failure(reason, killed=True)
-                yield index, outcome
-    finally:
-        for worker in workers:
-            worker.stop()
+            while waiting and len(busy) < limit:
+                if not idle:
+                    new = ProcessPoolExecutor(1, initializer=_start_worker, initargs=(lifeline,))
+                    idle.append(pools.enter_context(new))
+                with suppress(BrokenProcessPool):  # it died while it was idle
+                    pool = idle.pop()
+                    future = pool.submit(_attempt_in_worker, function, jobs[waiting[0][0]])
+                    busy[future] = (pool, *waiting.popleft())
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                pool, index, attempt = busy.pop(future)
+                if not isinstance(future.exception(), BrokenProcessPool):
+                    idle.append(pool)
+                    yield index, future.result()
+                elif attempt < _LOCAL_ATTEMPTS:
+                    waiting.appendleft((index, attempt + 1))
+                else:
+                    yield index, Failure("Its process died: it crashed or was killed.", killed=True)
+
+
+def _start_worker(lifeline: Connection) -> None:
+    """End this process, after unwinding its job, once the parent closes `lifeline` or dies."""
+
+    def watch() -> None:
+        multiprocessing.connection.wait([lifeline])
+        if _in_job.locked():
+            os.kill(os.getpid(), signal.SIGTERM)
+        _in_job.acquire(timeout=_CLEAN_UP_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _attempt_in_worker(function: Callable[[Job], Value], job: Job) -> Value | Failure:
+    with _in_job:
+        try:
+            return _attempt(function, job)
+        except SystemExit:  # loky would raise it again in the parent
+            os._exit(1)
 
 
 def _on_cluster(

@@ -4,53 +4,59 @@ import heapq
 import threading
 from array import array
 from bisect import bisect_right
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Container, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from parttrack.geometry import Box, is_taken
+from parttrack.geometry import Box
 from parttrack.io.rows import Keyframe, Row
 from parttrack.media.frames import Source
-from parttrack.pipeline.passes import Step, sweep
+from parttrack.pipeline.passes import Step
+from parttrack.pipeline.scheduler import run_passes
 from parttrack.pipeline.segments import Segment, Settings, plan
+from parttrack.trackers.multi import is_affected
 from parttrack.trackers.registry import DEFAULT_TRACKER
 from parttrack.trackers.result import Part, State
 
 
-class _Span(NamedTuple):
-    """Frames on which one object's boxes are new or gone."""
+class _Change(NamedTuple):
+    """Boxes of one segment that are new or gone, by frame; None where one is yet to be tracked."""
 
-    id: int
-    frames: range
-    backward: bool
+    segment: Segment
+    boxes: Mapping[int, Box | None]
+
+    @classmethod
+    def of(cls, segment: Segment, rows: Iterable[Row]) -> "_Change":
+        return cls(segment, {row.frame: row.box for row in rows})
+
+    @classmethod
+    def untracked(cls, segments: Iterable[Segment]) -> list["_Change"]:
+        return [cls(segment, dict.fromkeys(segment.frames)) for segment in segments]
 
 
-class _Lookup:
-    """Finds the stretches on a frame without going through them all."""
+class _SegmentIndex:
+    """Finds the segments on a frame without going through them all."""
 
-    def __init__(self, stretches: Iterable[Segment]) -> None:
-        self._by_id: dict[int, list[Segment]] = {}
-        for stretch in sorted(stretches, key=lambda s: (s.keyframe.id, _lowest(s))):
-            self._by_id.setdefault(stretch.keyframe.id, []).append(stretch)
+    def __init__(self, segments: Iterable[Segment]) -> None:
+        self._lanes: dict[tuple[int, bool], list[Segment]] = {}
+        for segment in sorted(segments, key=lambda s: (s.keyframe.id, s.lowest)):
+            self._lanes.setdefault((segment.keyframe.id, segment.backward), []).append(segment)
 
     def on(self, frame: int) -> Iterator[tuple[Segment, int]]:
-        """In order of id, each with the frame's place in it."""
-        for stretches in self._by_id.values():
-            stretch = stretches[bisect_right(stretches, frame, key=_lowest) - 1]
-            if frame in (frames := _frames(stretch)):
-                yield stretch, frames.index(frame)
-
-    def rows_on(self, frame: int, held: Mapping[Segment, list[Row]]) -> list[Row]:
-        return [row for s, place in self.on(frame) for row in held[s][place : place + 1]]
+        """In order of id, each with the index of the frame's row in it."""
+        for lane in self._lanes.values():
+            segment = lane[bisect_right(lane, frame, key=lambda s: s.lowest) - 1]
+            if frame in (frames := segment.frames):
+                yield segment, frames.index(frame)
 
 
 class EditableTrack:
     """Holds rows in memory, and after an edit tracks again only what the edit can change.
 
     Once nothing is `pending`, `rows` equals what `track` gives for the same keyframes. An edit
-    changes its own stretch, and can change another object's only where that one was lost or leapt,
-    since it must not be found on the edited boxes. Any thread may call any method.
+    changes its own segment, and those of other objects that the old or new boxes affect, by the
+    rule in `is_affected`. Any thread may call any method.
     """
 
     def __init__(
@@ -61,81 +67,84 @@ class EditableTrack:
     ) -> None:
         self._source = source
         self._settings = Settings(tracker=tracker, options=options or {})
-        self._stretches: dict[Segment, list[Row]] = {}
-        """Each stretch's rows so far, from its keyframe outward."""
-        self._lookup = _Lookup(())
+        self._rows: dict[Segment, list[Row]] = {}
+        """Each segment's rows so far, from its keyframe outward."""
+        self._index = _SegmentIndex(())
         self._parts: dict[tuple[int, int], bytes] = {}
         """By id and frame. Packed, because as objects they are most of a row's memory."""
         self._lock = threading.RLock()
-        self._turn = 0
-        """Counts edits and calls of `compute`; a computation ends when its turn has passed."""
+        self.restarts = 0
+        """How often `compute` has dropped rows, for a reader that keeps a copy of them."""
+        self._generation = 0
+        """Counts edits and calls of `compute`. A computation ends when this changes."""
 
     def set_keyframes(self, keyframes: Iterable[Keyframe], *, backward: bool = False) -> None:
         """Replace the keyframes and drop the rows that may change. `ValueError` changes nothing."""
         settings = replace(self._settings, backward=backward, end=self._source.count() - 1)
-        stretches = plan(keyframes, self._source, settings)
+        segments = plan(keyframes, self._source, settings)
         with self._lock:
-            self._turn += 1
-            before = {_origin(stretch): rows for stretch, rows in self._stretches.items()}
-            gone = []
-            after = {}
-            for stretch in stretches:
-                rows = before.pop(_origin(stretch), [])
-                length = len(_frames(stretch))
-                gone.append((rows[length:], stretch.backward))
-                after[stretch] = [
-                    row if row.label == stretch.label else replace(row, label=stretch.label)
+            self._generation += 1
+            before = {_origin(segment): (segment, rows) for segment, rows in self._rows.items()}
+            removed, after = [], {}
+            for segment in segments:
+                _, rows = before.pop(_origin(segment), (segment, []))
+                length = len(segment.frames)
+                removed.append(_Change.of(segment, rows[length:]))
+                after[segment] = [
+                    row if row.label == segment.label else replace(row, label=segment.label)
                     for row in rows[:length]
                 ]
-            gone += [(rows, origin[-1]) for origin, rows in before.items()]
-            self._stretches, self._lookup = after, _Lookup(after)
-            for rows, _ in gone:
-                for row in rows:
-                    self._parts.pop((row.id, row.frame), None)
-            self._drop_dependents(
-                [_Span(rows[0].id, _covered(rows), back) for rows, back in gone if rows]
-            )
+            removed += [_Change.of(segment, rows) for segment, rows in before.values()]
+            self._rows, self._index = after, _SegmentIndex(after)
+            for segment, boxes in removed:
+                for frame in boxes:
+                    self._parts.pop((segment.keyframe.id, frame), None)
+            self._invalidate(removed + _Change.untracked(self.pending()))
 
     def pending(self) -> list[Segment]:
-        """The stretches that lack rows."""
+        """The segments that lack rows."""
         with self._lock:
-            return [s for s, rows in self._stretches.items() if len(rows) < len(_frames(s))]
+            return [s for s, rows in self._rows.items() if len(rows) < len(s.frames)]
 
     def progress(self) -> tuple[int, int]:
         """How many rows there are, and how many there will be."""
         with self._lock:
-            wanted = sum(len(_frames(stretch)) for stretch in self._stretches)
-            return sum(map(len, self._stretches.values())), wanted
+            wanted = sum(len(segment.frames) for segment in self._rows)
+            return sum(map(len, self._rows.values())), wanted
 
     def compute(self) -> Generator[Step, None, None]:
-        """Track the pending stretches, giving each step as it is stored.
+        """Track the pending segments, giving each step as it is stored.
 
-        Stop asking for steps to pause. An edit or a newer `compute` ends this one; a stretch that
-        was left unfinished keeps its rows, and is then tracked again from its keyframe.
+        Stop asking for steps to pause. An edit or a newer `compute` ends this one; a segment that
+        was left unfinished keeps its rows, and is then tracked again from its keyframe. If new
+        boxes affect a finished segment, its rows are dropped and it is tracked with the rest.
         """
         with self._lock:
-            turn = self._turn = self._turn + 1
-            self._drop_dependents([])
-        yield from self._catch_up(turn)
-        pending = self.pending()
-        forward = self._sweep([s for s in pending if not s.backward], turn)
-        with closing(forward):
-            if backward := [stretch for stretch in pending if stretch.backward]:
-                # The backward pass avoids forward boxes, but need not wait for later ones.
-                yield from _through(max(s.keyframe.frame for s in backward), forward)
-                yield from self._sweep(backward, turn)
-            yield from forward
+            generation = self._generation = self._generation + 1
+            self._invalidate(_Change.untracked(self.pending()))
+            waiting = {s: self._rows[s] for s in self.pending() if not s.backward}
+            reached = min((rows[-1].frame for rows in waiting.values() if rows), default=-1)
+            new = [s for s, rows in waiting.items() if not rows and s.keyframe.frame <= reached]
+        # New segments are shown as far as the unfinished ones have come, before those start over.
+        with closing(self._track(new, generation)) as steps:
+            for step in steps:
+                yield step
+                if step.frame.index >= reached:
+                    break
+        while (yield from self._track(self.pending(), generation)):
+            with self._lock:
+                self._invalidate(_Change.untracked(self.pending()))
 
     def rows(self) -> Iterator[Row]:
         """The rows so far, by frame and then id, without their parts."""
         with self._lock:
-            runs = [rows[:: -1 if s.backward else 1] for s, rows in self._stretches.items()]
+            runs = [rows[:: -1 if s.backward else 1] for s, rows in self._rows.items()]
         return heapq.merge(*runs, key=lambda row: (row.frame, row.id))
 
     def rows_on(self, frame: int, *, parts: bool = False) -> list[Row]:
         """The rows so far on one frame, by id."""
         with self._lock:
-            rows = self._lookup.rows_on(frame, self._stretches)
+            rows = [row for _, row in self._stored_on(frame)]
             if not parts:
                 return rows
             return [replace(row, parts=_unpacked(self._parts[row.id, frame])) for row in rows]
@@ -143,100 +152,91 @@ class EditableTrack:
     def is_pending(self, frame: int) -> bool:
         """Whether `frame` still lacks a row."""
         with self._lock:
-            return any(place >= len(self._stretches[s]) for s, place in self._lookup.on(frame))
+            return any(index >= len(self._rows[s]) for s, index in self._index.on(frame))
 
-    def _catch_up(self, turn: int) -> Generator[Step, None, None]:
-        """Show new stretches as far as the unfinished ones have come, before those start over."""
-        with self._lock:
-            waiting = {s: self._stretches[s] for s in self.pending() if not s.backward}
-            reached = min((rows[-1].frame for rows in waiting.values() if rows), default=-1)
-        new = [s for s, rows in waiting.items() if not rows and s.keyframe.frame <= reached]
-        with closing(self._sweep(new, turn)) as steps:
-            yield from _through(reached, steps)
+    def _stored_on(self, frame: int) -> list[tuple[Segment, Row]]:
+        found = self._index.on(frame)
+        return [(s, row) for s, index in found for row in self._rows[s][index : index + 1]]
 
-    def _sweep(self, stretches: list[Segment], turn: int) -> Generator[Step, None, None]:
-        """Track and store `stretches`, which all run the same way, for as long as `turn` lasts."""
-        with self._lock:
-            if not stretches or self._turn != turn:
-                return
-            chosen, backward = set(stretches), stretches[0].backward
-            settled = {
-                stretch: rows
-                for stretch, rows in self._stretches.items()
-                if stretch not in chosen and (backward or not stretch.backward)
-            }
-        ours, theirs = _Lookup(stretches), _Lookup(settled)
+    def _track(self, segments: list[Segment], generation: int) -> Generator[Step, None, bool]:
+        """Track and store `segments`. Returns True if it ended because more became pending."""
+        running = set(segments)
 
-        def others(frame: int) -> dict[int, Box]:
-            return {row.id: row.box for row in theirs.rows_on(frame, settled) if row.box}
+        def stored_boxes(frame: int, backward: bool) -> dict[int, Box]:
+            with self._lock:
+                stored = self._stored_on(frame)
+            visible = [(s, row) for s, row in stored if backward or not s.backward]
+            # The pass's own segments may still hold rows from an earlier attempt.
+            rows = [row for s, row in visible if s.backward != backward or s not in running]
+            return {row.id: row.box for row in rows if row.box}
 
-        with closing(sweep(self._source, stretches, self._settings, others)) as steps:
+        if self._generation != generation:
+            return False
+        with closing(run_passes(self._source, segments, self._settings, stored_boxes)) as steps:
             for step in steps:
                 with self._lock:
-                    if self._turn != turn:
-                        return
-                    for (stretch, place), row in zip(
-                        ours.on(step.frame.index), step.rows, strict=True
-                    ):
-                        self._stretches[stretch][place : place + 1] = [replace(row, parts=())]
-                        self._parts[row.id, row.frame] = _packed(row.parts)
+                    if self._generation != generation:
+                        return False
+                    restart = self._invalidate(self._store(step), spared=running)
+                    self.restarts += restart
                 yield step
+                if restart:
+                    return True
+        return False
 
-    def _drop_dependents(self, changed: list[_Span]) -> None:
-        changed += [_span(stretch) for stretch in self.pending()]
-        reaches = [(s, _covered(rows)) for s, rows in self._stretches.items() if rows]
-        while changed:
-            id, frames, backward = changed.pop()
-            low, high = min(frames[0], frames[-1]) - 1, max(frames[0], frames[-1]) + 1
-            for stretch in [s for s, reach in reaches if reach.start <= high and low < reach.stop]:
-                heeds = stretch.keyframe.id != id and (stretch.backward or not backward)
-                if heeds and _searches(stretch, self._stretches[stretch], low, high):
-                    self._stretches[stretch] = []
-                    changed.append(_span(stretch))
+    def _store(self, step: Step) -> list[_Change]:
+        changes = []
+        for segment, row in zip(step.segments, step.rows, strict=True):
+            rows, index = self._rows[segment], segment.frames.index(row.frame)
+            if (earlier := rows[index : index + 1]) != [row]:
+                changes += [_Change.of(segment, earlier), _Change.of(segment, [row])]
+            rows[index : index + 1] = [replace(row, parts=())]
+            self._parts[row.id, row.frame] = _packed(row.parts)
+        return changes
 
+    def _invalidate(self, changes: list[_Change], spared: Container[Segment] = ()) -> bool:
+        """Drop the rows of each segment that `changes` affect, directly or through another.
 
-def _through(last: int, steps: Iterator[Step]) -> Iterator[Step]:
-    """`steps` until frame `last` is done, leaving the rest to be asked for."""
-    for step in steps:
-        yield step
-        if step.frame.index >= last:
-            return
+        Segments that are being tracked together have seen each other's boxes, and are `spared`
+        unless something else is dropped. Returns whether anything was.
+        """
+        dropped = False
+        while changes := [change for change in changes if change.boxes]:
+            affected = {s for change in changes for s in self._affected_by(change, spared)}
+            changes = [_Change.of(s, self._rows[s]) for s in affected] + _Change.untracked(affected)
+            self._rows |= {segment: [] for segment in affected}
+            dropped, spared = dropped or bool(affected), ()
+        return dropped
 
-
-def _origin(stretch: Segment) -> tuple[int, int, Box | None, bool]:
-    """All that decides a stretch's boxes, apart from other objects."""
-    return stretch.keyframe.id, stretch.keyframe.frame, stretch.keyframe.box, stretch.backward
-
-
-def _frames(stretch: Segment) -> range:
-    assert stretch.last is not None
-    first = stretch.keyframe.frame
-    if stretch.backward:
-        return range(first - 1, stretch.last - 1, -1)
-    return range(first, stretch.last + 1)
-
-
-def _lowest(stretch: Segment) -> int:
-    return 0 if stretch.backward else stretch.keyframe.frame
-
-
-def _span(stretch: Segment) -> _Span:
-    return _Span(stretch.keyframe.id, _frames(stretch), stretch.backward)
-
-
-def _covered(rows: list[Row]) -> range:
-    low, high = sorted((rows[0].frame, rows[-1].frame))
-    return range(low, high + 1)
+    def _affected_by(self, change: _Change, spared: Container[Segment]) -> Iterator[Segment]:
+        changed, boxes = change
+        low, high = min(boxes) - 1, max(boxes) + 1
+        nearby: Iterable[Segment] = self._rows
+        if len(boxes) == 1:  # as for each new row, which must not cost a walk through all segments
+            nearby = {s for frame in range(low, high + 1) for s, _ in self._index.on(frame)}
+        for segment in nearby:
+            if segment.keyframe.id == changed.keyframe.id or segment in spared:
+                continue
+            sees = segment.backward or not changed.backward
+            if sees and _depends_on(segment, self._rows[segment], boxes, low, high):
+                yield segment
 
 
-def _searches(stretch: Segment, rows: list[Row], low: int, high: int) -> bool:
-    """Whether other objects' boxes may have had a say on a frame from `low` to `high`."""
-    frames = _frames(stretch)
+def _origin(segment: Segment) -> tuple[int, int, Box | None, bool]:
+    """All that decides a segment's boxes, apart from other objects."""
+    return segment.keyframe.id, segment.keyframe.frame, segment.keyframe.box, segment.backward
+
+
+def _depends_on(
+    segment: Segment, rows: list[Row], boxes: Mapping[int, Box | None], low: int, high: int
+) -> bool:
+    """Whether `boxes` can affect a row from frame `low` to `high`, on its frame or the last."""
+    frames = segment.frames
     first, last = sorted((frame - frames.start) * frames.step for frame in (low, high))
-    for place in range(max(first, 0), min(last + 1, len(rows))):
-        before, row = rows[place - 1].box if place else stretch.keyframe.box, rows[place]
-        held = before and row.box and is_taken(row.box, [before])
-        if not held and row.state is not State.ABSENT:
+    for index in range(max(first, 0), min(last + 1, len(rows))):
+        before, row = rows[index - 1].box if index else segment.keyframe.box, rows[index]
+        others = filter(None, (boxes.get(row.frame), boxes.get(row.frame - frames.step)))
+        if row.state is not State.ABSENT and is_affected(before, row.box, others):
             return True
     return False
 

@@ -1,8 +1,8 @@
-"""The run loop: one pass over the frames, in one direction, for any number of stretches."""
+"""One pass over the frames, in one direction, for any number of segments."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,53 +12,54 @@ from parttrack.geometry import Box
 from parttrack.io.rows import Row
 from parttrack.media.frames import Frames, Source, SourceFrame
 from parttrack.media.prefetch import prefetched
-from parttrack.pipeline.segments import Segment, Settings
+from parttrack.pipeline.segments import Segment, Settings, overlapping
 from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.result import Result, State
 
-Others: TypeAlias = Callable[[int], Mapping[int, Box]]
-"""Gives the boxes, by id, that objects outside a sweep have on a frame."""
+OtherBoxes: TypeAlias = Callable[[int], Mapping[int, Box]]
+"""Gives the boxes, by id, that objects outside a pass have on a frame."""
 _Pictures: TypeAlias = Generator[tuple[SourceFrame, NDArray[Any]], None, None]
 _CLOCK_ROUNDING = 1e-9
 
 
 class Step(NamedTuple):
+    """One frame of one pass."""
+
     frame: SourceFrame
     rows: list[Row]
     """In order of id."""
+    segments: list[Segment]
+    """The segment of each row."""
+    open_from: float = math.inf
+    """The lowest frame that a backward pass has yet to cover. The scheduler sets it."""
 
 
-def sweep(
-    source: Source,
-    stretches: Sequence[Segment],
-    settings: Settings,
-    others: Others = lambda _: {},
+def run_pass(
+    source: Source, segments: Sequence[Segment], settings: Settings, others: OtherBoxes
 ) -> Generator[Step, None, None]:
-    """Track `stretches`, which all run the same way, giving each frame with its rows.
+    """Track `segments`, which all run the same way, giving each frame with its rows.
 
     Nothing happens between steps but a little reading ahead: to pause, stop asking for them, and
     to end early, close the generator.
     """
-    for group in _overlapping(stretches):
-        trackers = MultiTracker(settings.tracker, cores=settings.cores, **settings.options)
-        objects = _Objects(trackers, group, settings.stop_after_lost)
-        with trackers, closing(_pictures(source, group)) as pictures:
+    for group in overlapping(segments):
+        objects = _Objects(group, settings)
+        with closing(_pictures(source, group)) as pictures:
             for frame, pixels in pictures:
-                yield Step(frame, objects.advance(frame, pixels, others(frame.index)))
+                yield objects.advance(frame, pixels, others(frame.index))
                 if objects.finished:
                     break
 
 
 class _Objects:
-    """The stretches under way, and those still to come."""
+    """The segments under way, and those still to come."""
 
-    def __init__(
-        self, trackers: MultiTracker, stretches: Iterable[Segment], patience: float | None
-    ) -> None:
-        self._trackers, self._patience = trackers, patience
+    def __init__(self, segments: Iterable[Segment], settings: Settings) -> None:
+        self._trackers = MultiTracker(settings.tracker, cores=settings.cores, **settings.options)
+        self._patience = settings.stop_after_lost
         self._coming: dict[int, list[Segment]] = defaultdict(list)
-        for stretch in stretches:
-            self._coming[stretch.keyframe.frame].append(stretch)
+        for segment in segments:
+            self._coming[segment.keyframe.frame].append(segment)
         self._current: dict[int, Segment] = {}
         self._lost_since: dict[int, float] = {}
 
@@ -66,24 +67,25 @@ class _Objects:
     def finished(self) -> bool:
         return not self._current and not self._coming
 
-    def advance(
-        self, frame: SourceFrame, pixels: NDArray[Any], others: Mapping[int, Box]
-    ) -> list[Row]:
-        starting = {stretch.keyframe.id: stretch for stretch in self._coming.pop(frame.index, ())}
+    def advance(self, frame: SourceFrame, pixels: NDArray[Any], others: Mapping[int, Box]) -> Step:
+        starting = {segment.keyframe.id: segment for segment in self._coming.pop(frame.index, ())}
         for id in starting.keys() & self._current.keys():
             self._end(id)
         given = {id: s.keyframe.box for id, s in starting.items() if s.keyframe.box is not None}
-        results = self._trackers.update(pixels, others={**others, **given})
+        # An object does not avoid the box that another pass gave it.
+        avoided = {id: box for id, box in others.items() if id not in self._current}
+        results = self._trackers.update(pixels, others=avoided | given)
         results |= {id: self._trackers.add(id, pixels, box) for id, box in given.items()}
         self._current |= starting
-        rows = []
-        for id, stretch in sorted(self._current.items()):
-            row = _row(frame, stretch, results.get(id))
-            if not (stretch.backward and row.keyframe):  # the forward stretch has that row
-                rows.append(row)
-            if frame.index == stretch.last or self._gives_up(row):
+        step = Step(frame, [], [])
+        for id, segment in sorted(self._current.items()):
+            row = _row(frame, segment, results.get(id))
+            if not (segment.backward and row.keyframe):  # the forward segment has that row
+                step.rows.append(row)
+                step.segments.append(segment)
+            if frame.index == segment.last or self._gives_up(row):
                 self._end(id)
-        return rows
+        return step
 
     def _gives_up(self, row: Row) -> bool:
         if row.state is not State.LOST or self._patience is None or row.time is None:
@@ -98,10 +100,10 @@ class _Objects:
             self._trackers.remove(id)
 
 
-def _row(frame: SourceFrame, stretch: Segment, result: Result | None) -> Row:
-    key = stretch.keyframe
+def _row(frame: SourceFrame, segment: Segment, result: Result | None) -> Row:
+    key = segment.keyframe
     given = frame.index == key.frame
-    known = frame.index, frame.time, key.id, stretch.label
+    known = frame.index, frame.time, key.id, segment.label
     if result is None:
         return Row(*known, None, 0.0, State.ABSENT, given)
     if given:
@@ -111,23 +113,9 @@ def _row(frame: SourceFrame, stretch: Segment, result: Result | None) -> Row:
     return Row(*known, result.box, result.confidence, result.state, False, result.parts)
 
 
-def _overlapping(stretches: Sequence[Segment]) -> Iterator[list[Segment]]:
-    """Groups with no gap in them, so that the frames between groups need not be decoded."""
-    group: list[Segment] = []
-    reach = -math.inf
-    for stretch in sorted(stretches, key=lambda stretch: stretch.keyframe.frame):
-        if group and not stretch.backward and stretch.keyframe.frame > reach + 1:
-            yield group
-            group = []
-        group.append(stretch)
-        reach = max(reach, math.inf if stretch.last is None else stretch.last)
-    if group:
-        yield group
-
-
 def _pictures(source: Source, group: Sequence[Segment]) -> _Pictures:
-    starts = [stretch.keyframe.frame for stretch in group]
-    ends = [stretch.last for stretch in group if stretch.last is not None]
+    starts = [segment.keyframe.frame for segment in group]
+    ends = [segment.last for segment in group if segment.last is not None]
     if group[0].backward:
         frames = source.frames_backward(max(starts), min(ends))
     else:
@@ -135,7 +123,7 @@ def _pictures(source: Source, group: Sequence[Segment]) -> _Pictures:
     if source.live:  # it reads ahead by itself, and more would only add delay
         return _with_pixels(frames)
     # One object is less work than decoding, so its thread converts the colours; several are more.
-    if len({stretch.keyframe.id for stretch in group}) == 1 and not group[0].backward:
+    if len({segment.keyframe.id for segment in group}) == 1 and not group[0].backward:
         return _with_pixels(prefetched(frames))
     return prefetched(_with_pixels(frames))
 

@@ -1,10 +1,10 @@
 """A whole job: keyframes in, rows out, ordered by frame and then id."""
 
+import math
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,14 +15,14 @@ from parttrack.media.frames import BrokenSourceError, Source, SourceFrame, garbl
 from parttrack.media.live import LiveSource, is_live
 from parttrack.media.prefetch import prefetched
 from parttrack.media.source import Location, open_source
-from parttrack.pipeline.passes import Step, sweep
 from parttrack.pipeline.row_buffer import RowBuffer
-from parttrack.pipeline.segments import Settings, plan
+from parttrack.pipeline.scheduler import run_passes
+from parttrack.pipeline.segments import Settings, overlapping, plan
 from parttrack.trackers.boxes import as_box
 from parttrack.trackers.contract import BoxLike
-from parttrack.trackers.helper import rehearse
 from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.registry import DEFAULT_TRACKER, create
+from parttrack.trackers.warm_up import warm_up
 
 Keyframes: TypeAlias = str | os.PathLike[str] | Iterable[Keyframe]
 
@@ -109,7 +109,7 @@ def as_keyframes(
     return keys, replace(settings, start=0)
 
 
-class Outcome(NamedTuple):
+class FrameRows(NamedTuple):
     """One frame's rows, in order of id, and the frame itself if pictures were asked for."""
 
     rows: list[Row]
@@ -125,15 +125,13 @@ class Run:
         """Called for each frame tracked, also while rows are held back to keep their order."""
         self.stopped = False
         MultiTracker(settings.tracker, cores=settings.cores, **settings.options)
-        stretches = plan(keyframes, source, settings)
-        if not stretches:
+        self._segments = plan(keyframes, source, settings)
+        if not self._segments:
             raise ValueError(f"No keyframe lies at or before the end, frame {settings.end}.")
-        self._forward = [stretch for stretch in stretches if not stretch.backward]
-        self._backward = [stretch for stretch in stretches if stretch.backward]
-        self._turn = max((stretch.keyframe.frame for stretch in self._backward), default=0)
-        self._garbled: int | None = None
+        self._garbled = math.inf
+        """The first frame whose picture is damaged."""
         if isinstance(source, LiveSource):
-            source.keep = {stretch.keyframe.frame for stretch in stretches}
+            source.keep = {segment.keyframe.frame for segment in self._segments}
 
     @classmethod
     def open(
@@ -145,7 +143,7 @@ class Run:
         fps: float | None = None,
     ) -> "Run":
         if isinstance(location, str | os.PathLike) and is_live(os.fspath(location)):
-            rehearse(create(settings.tracker, **settings.options))  # a live source would not wait
+            warm_up(create(settings.tracker, **settings.options))  # a live source would not wait
         with ExitStack() as undo:
             run = cls(undo.enter_context(open_source(location, fps=fps)), keyframes, settings)
             undo.pop_all()
@@ -157,8 +155,10 @@ class Run:
         if count is None:
             return None
         last = count - 1 if self.settings.end is None else min(count - 1, self.settings.end)
-        first = min((stretch.keyframe.frame for stretch in self._forward), default=last + 1)
-        return last + 1 - first + (self._turn + 1 - self.settings.start if self._backward else 0)
+        starts = [segment.keyframe.frame for segment in self._segments if not segment.backward]
+        groups = overlapping(segment for segment in self._segments if segment.backward)
+        back = (max(s.keyframe.frame for s in group) + 1 - group[0].lowest for group in groups)
+        return last + 1 - min(starts, default=last + 1) + sum(back)
 
     def stop(self) -> None:
         """From any thread or a signal handler: give the rows so far, and end."""
@@ -166,68 +166,55 @@ class Run:
         self.source.close()
 
     def rows(self) -> Generator[Row, None, None]:
-        with closing(self.outcomes()) as outcomes:
-            for outcome in outcomes:
-                yield from outcome.rows
+        with closing(self.frames()) as frames:
+            for tracked in frames:
+                yield from tracked.rows
 
-    def outcomes(self, *, pictures: bool = False) -> Generator[Outcome, None, None]:
-        """Each frame's rows, in order. With `backward`, the earliest come only after that pass."""
-        steps = self._watched(sweep(self.source, self._forward, self.settings))
-        with self.source, closing(steps):
-            ahead: list[Step] = []
-            if self._backward:
-                yield from self._before_turn(steps, ahead, pictures)
-            for frame, rows in chain(ahead, steps):
-                if frame.index >= self.settings.start:
-                    yield Outcome(rows, frame)
-        if self._garbled is not None:
-            raise garbled_from(self.source.name, self._garbled, "Check the rows there.")
+    def frames(self, *, pictures: bool = False) -> Generator[FrameRows, None, None]:
+        """Each frame's rows, in order. Those that a backward pass covers come after that pass."""
+        with self.source, closing(RowBuffer()) as buffer:
 
-    def _before_turn(
-        self, forward: Iterator[Step], ahead: list[Step], pictures: bool
-    ) -> Iterator[Outcome]:
-        """The frames that the backward pass covers. It comes second, to avoid the others' boxes."""
-        with closing(RowBuffer()) as spool:
-            fault = None
+            def release(before: float) -> Iterator[FrameRows]:
+                held = (rows for rows in buffer.take(before) if self._is_wanted(rows[0].frame))
+                return self._with_frames(held) if pictures else (FrameRows(r, None) for r in held)
+
+            steps = run_passes(self.source, self._segments, self.settings, buffer.boxes)
+            open_from = 0.0
             try:
-                for step in forward:
-                    if step.frame.index > self._turn:
-                        ahead.append(step)
-                        break
-                    spool.add(step.rows)
-            except BrokenSourceError as error:
-                fault = error
-            try:
-                backward = sweep(self.source, self._backward, self.settings, spool.boxes)
-                with closing(self._watched(backward)) as steps:
-                    for frame, rows in steps:
-                        if self.settings.end is None or frame.index <= self.settings.end:
-                            spool.add(rows)
-            except BrokenSourceError as error:
-                fault = error
-            held = spool.by_frame(self.settings.start)
-            yield from self._with_frames(held) if pictures else (Outcome(r, None) for r in held)
-        if fault:
-            raise fault
+                with closing(steps):
+                    while not self.stopped and (step := next(steps, None)):
+                        self._note(step.frame)
+                        if step.open_from > open_from:
+                            yield from release(open_from := step.open_from)
+                        if step.frame.index >= open_from:
+                            buffer.add(step)
+                        elif self._is_wanted(step.frame.index):
+                            yield FrameRows(step.rows, step.frame)
+            except BrokenSourceError:
+                yield from release(math.inf)
+                raise
+            yield from release(math.inf)
+        if self._garbled < math.inf:
+            raise garbled_from(self.source.name, int(self._garbled), "Check the rows there.")
 
-    def _with_frames(self, held: Iterator[list[Row]]) -> Iterator[Outcome]:
+    def _is_wanted(self, frame: int) -> bool:
+        end = self.settings.end
+        return self.settings.start <= frame and (end is None or frame <= end)
+
+    def _with_frames(self, held: Iterator[list[Row]]) -> Iterator[FrameRows]:
         rows = next(held, None)
         if rows is None:
             return
         with closing(prefetched(self.source.frames(rows[0].frame))) as frames:
             for frame in frames:
                 if frame.index < rows[0].frame:
-                    yield Outcome([], frame)
+                    yield FrameRows([], frame)
                     continue
-                yield Outcome(rows, frame)
+                yield FrameRows(rows, frame)
                 if (rows := next(held, None)) is None:
                     return
 
-    def _watched(self, steps: Generator[Step, None, None]) -> Generator[Step, None, None]:
-        with closing(steps):
-            while not self.stopped and (step := next(steps, None)):
-                if step.frame.garbled and not self.source.live:
-                    index = step.frame.index
-                    self._garbled = index if self._garbled is None else min(self._garbled, index)
-                self.on_frame()
-                yield step
+    def _note(self, frame: SourceFrame) -> None:
+        if frame.garbled and not self.source.live:
+            self._garbled = min(self._garbled, frame.index)
+        self.on_frame()

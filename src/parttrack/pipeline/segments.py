@@ -1,7 +1,7 @@
-"""From keyframes to stretches: which tracker follows which object over which frames."""
+"""From keyframes to segments: which tracker follows which object over which frames."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
@@ -50,9 +50,22 @@ class Segment(NamedTuple):
     """The frame on which it ends; None for the source's last."""
     backward: bool = False
 
+    @property
+    def lowest(self) -> int:
+        """The lowest frame that it has a row on."""
+        return (self.last or 0) if self.backward else self.keyframe.frame
+
+    @property
+    def frames(self) -> range:
+        """Its rows' frames, in the order of tracking. The keyframe's row is the forward one."""
+        assert self.last is not None
+        if self.backward:
+            return range(self.keyframe.frame - 1, self.last - 1, -1)
+        return range(self.keyframe.frame, self.last + 1)
+
 
 def plan(keyframes: Iterable[Keyframe], source: Source, settings: Settings) -> list[Segment]:
-    """The stretches that give the rows asked for; `ValueError` if anything does not fit."""
+    """The segments that give the rows asked for; `ValueError` if anything does not fit."""
     ordered = _checked(keyframes, source)
     if settings.backward and source.live:
         raise ValueError(f"{source.name} is live, so it cannot be tracked backward.")
@@ -61,18 +74,37 @@ def plan(keyframes: Iterable[Keyframe], source: Source, settings: Settings) -> l
     if settings.start and not source.live and settings.start >= source.count():
         raise ValueError(source.lacks(settings.start))
     end = math.inf if settings.end is None else settings.end
-    stretches = []
+    segments = []
     for _, group in groupby(ordered, lambda key: key.id):
         keys = list(group)
         label = next((key.label for key in keys if key.label), "")
         if settings.backward and keys[0].box is not None and keys[0].frame > settings.start:
-            stretches.append(Segment(keys[0], label, settings.start, backward=True))
+            segments.append(Segment(keys[0], label, settings.start, backward=True))
         for key, following in zip_longest(keys, keys[1:]):
             label = key.label or label
             last = end if following is None else min(end, following.frame - 1)
             if last >= max(key.frame, settings.start):
-                stretches.append(Segment(key, label, None if last == math.inf else int(last)))
-    return stretches
+                segments.append(Segment(key, label, None if last == math.inf else int(last)))
+    return segments
+
+
+def overlapping(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
+    """Segments of one direction in groups, by rising frame, that are each read in one go.
+
+    Forward segments are grouped if they touch, since decoding on is cheaper than seeking. Backward
+    ones must share a frame, so that their rows are complete as early as can be.
+    """
+    group: list[Segment] = []
+    reach = -math.inf
+    for segment in sorted(segments, key=lambda segment: segment.lowest):
+        if group and segment.lowest > reach:
+            yield group
+            group = []
+        group.append(segment)
+        onward = math.inf if segment.last is None else segment.last + 1
+        reach = max(reach, segment.keyframe.frame if segment.backward else onward)
+    if group:
+        yield group
 
 
 def _checked(keyframes: Iterable[Keyframe], source: Source) -> list[Keyframe]:

@@ -1,17 +1,52 @@
 """Several objects in the same frames."""
 
-from collections.abc import Hashable, Iterator, Mapping
+import os
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from time import thread_time
 from typing import Any, Self
 
-from parttrack.geometry import Box
+from parttrack.geometry import Box, is_taken
 from parttrack.trackers.boxes import as_box
 from parttrack.trackers.contract import BoxLike, Picture, Tracker
-from parttrack.trackers.crew import Crew, default_cores
 from parttrack.trackers.registry import DEFAULT_TRACKER, create
 from parttrack.trackers.result import Result
 
 MOST_OBJECTS = 1000
+NEIGHBOURHOOD = 2.0
+"""How far apart two boxes can be and still affect each other, in lengths of their longest side."""
+_MOST_DEFAULT_CORES = 4
+_THREADED_SECONDS = 0.008
+"""Updates that take this long on average are spent in compiled code or a network, without the GIL.
+
+Shorter ones are many small kernels with Python between them, which threads only slow down.
+"""
+_TIMING_RATE = 1 / 16
+_LONGEST_TIMED_SECONDS = 0.25  # or compiling would count for hundreds of frames
+
+
+def is_affected(before: Box | None, after: Box | None, others: Iterable[Box]) -> bool:
+    """Whether `others` can have changed an update that led from `before` to `after` (None: lost).
+
+    This is what trackers may do with `avoid`, and incremental edits rely on it. An object that is
+    lost, or has jumped clear of its last box, heeds boxes anywhere; any other only those nearby.
+    """
+    if before is None or after is None or not is_taken(after, [before]):
+        return True
+    return any(_is_near(own, other) for other in others for own in (before, after))
+
+
+def _is_near(one: Box, other: Box) -> bool:
+    reach = NEIGHBOURHOOD * max(one.w, one.h, other.w, other.h)
+    across = max(one.x - other.x - other.w, other.x - one.x - one.w)
+    down = max(one.y - other.y - other.h, other.y - one.y - one.h)
+    return max(across, down) < reach
+
+
+def usable_cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return usable or 1
 
 
 class MultiTracker(Mapping[Hashable, Result]):
@@ -20,8 +55,8 @@ class MultiTracker(Mapping[Hashable, Result]):
     Objects that do not meet get the same boxes as when tracked alone, and a lost object is never
     found again on another's box. `tracker` and `options` are as for `create`.
 
-    Long jobs with several objects are shared with helper processes, over up to `cores` cores: by
-    default all, but no more than four. That changes the speed and never the results.
+    Slow updates, such as those that run a network, are spread over up to `cores` threads: by
+    default one for each core, but no more than four. That never changes the results.
     """
 
     def __init__(
@@ -31,7 +66,10 @@ class MultiTracker(Mapping[Hashable, Result]):
         if cores is not None and not (isinstance(cores, int) and cores >= 1):
             raise ValueError(f"cores must be a whole number from 1 up, not {cores!r}.")
         self._create = partial(create, tracker, **options)
-        self._crew = Crew(cores or default_cores(), self._create)
+        self._cores = cores or min(usable_cores(), _MOST_DEFAULT_CORES)
+        self._update_seconds = 0.0
+        """The running mean of one update's processor time."""
+        self._trackers: dict[Hashable, Tracker] = {}
         self._results: dict[Hashable, Result] = {}
         self._located: dict[Hashable, Box] = {}
         """Where objects were on the latest frame."""
@@ -42,7 +80,7 @@ class MultiTracker(Mapping[Hashable, Result]):
             raise ValueError(f"At most {MOST_OBJECTS} objects can be tracked at once.")
         tracker = self._create()
         result = tracker.init(frame, box)
-        self._crew.put(id, tracker)
+        self._trackers[id] = tracker
         return self._note(id, result)
 
     def correct(self, id: Hashable, frame: Picture, box: BoxLike) -> Result:
@@ -51,8 +89,7 @@ class MultiTracker(Mapping[Hashable, Result]):
 
     def remove(self, id: Hashable) -> None:
         self._tracker(id)
-        self._crew.drop(id)
-        del self._results[id]
+        del self._trackers[id], self._results[id]
 
     def update(
         self, frame: Picture, *, others: Mapping[Any, BoxLike] | None = None
@@ -67,19 +104,39 @@ class MultiTracker(Mapping[Hashable, Result]):
         in_sight = [id for id, result in self._results.items() if result.found]
         before = self._located.items()
         avoiding = {id: [box for other, box in before if other != id] for id in in_sight}
-        self._results |= self._crew.update(frame, avoiding)
+        self._results |= self._update_all(frame, avoiding)
         located |= {id: self[id].box for id in in_sight if self[id].found}
         # The lost take turns, so that two of them cannot both claim one object.
         for id in sorted(lost, key=str):
-            result = self._results[id] = self._crew.get(id).update(frame, avoid=located.values())
+            result = self._results[id] = self._trackers[id].update(frame, avoid=located.values())
             if result.found:
                 located[id] = result.box
         self._located = located
         return dict(self._results)
 
     def close(self) -> None:
-        """End any helper processes now, rather than when this object is dropped. It still works."""
-        self._crew.dismiss_helpers()
+        """Does nothing: no thread outlives an `update`, so it is always safe to fork or pickle."""
+
+    def _update_all(
+        self, frame: Picture, avoiding: Mapping[Hashable, list[Box]]
+    ) -> dict[Hashable, Result]:
+        def timed_update(id: Hashable) -> tuple[Result, float]:
+            began = thread_time()
+            result = self._trackers[id].update(frame, avoid=avoiding[id])
+            return result, min(thread_time() - began, _LONGEST_TIMED_SECONDS)
+
+        threads = min(self._cores, len(avoiding))
+        if threads > 1 and self._update_seconds >= _THREADED_SECONDS:
+            if hasattr(frame, "load"):
+                frame.load()  # Pillow decodes on first use, which two threads must not share
+            with ThreadPoolExecutor(threads, "parttrack-update") as pool:
+                timed = list(pool.map(timed_update, avoiding))
+        else:
+            timed = list(map(timed_update, avoiding))
+        if timed:
+            mean = sum(seconds for _, seconds in timed) / len(timed)
+            self._update_seconds += _TIMING_RATE * (mean - self._update_seconds)
+        return {id: result for id, (result, _) in zip(avoiding, timed, strict=True)}
 
     def _note(self, id: Hashable, result: Result) -> Result:
         self._results[id], self._located[id] = result, result.box
@@ -88,7 +145,7 @@ class MultiTracker(Mapping[Hashable, Result]):
     def _tracker(self, id: Hashable) -> Tracker:
         if id not in self:
             raise ValueError(f"There is no object with the id {id!r}.")
-        return self._crew.get(id)
+        return self._trackers[id]
 
     def __getitem__(self, id: Hashable) -> Result:
         return self._results[id]
@@ -104,7 +161,3 @@ class MultiTracker(Mapping[Hashable, Result]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def __getstate__(self) -> dict[str, Any]:
-        self.close()
-        return vars(self)

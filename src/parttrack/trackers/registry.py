@@ -5,13 +5,14 @@ from dataclasses import fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from parttrack.text import parse_boolean
+
 if TYPE_CHECKING:
     from parttrack.trackers.contract import Tracker
 
 DEFAULT_TRACKER = "fusion"
 _CLASSES = {"fusion": "FusionTracker", "wpm": "WeightedPartsTracker", "wpn": "PNBlocksTracker"}
 TRACKER_NAMES = tuple(_CLASSES)
-_SWITCHES = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 
 
 def create(name: str = DEFAULT_TRACKER, **options: Any) -> "Tracker":
@@ -43,7 +44,7 @@ def parse_options(name: str, settings: Iterable[str]) -> dict[str, Any]:
 def _parse(text: str, kind: Any) -> object:
     """`text` as a `kind`; unchanged if it is not one, for the option's own check to explain."""
     if kind is bool:
-        return _SWITCHES.get(text.lower(), text)
+        return text if (value := parse_boolean(text)) is None else value
     try:
         return kind(text) if kind in (int, float) else text
     except ValueError:

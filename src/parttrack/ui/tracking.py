@@ -117,8 +117,13 @@ class Tracking:
     def _advance(self, steps: Generator[Step, None, None]) -> None:
         """Stopping only waits between two steps, so that tracking resumes where it was."""
         with closing(steps):
-            for frame, _ in steps:
+            restarts = self.track.restarts
+            for step in steps:
+                frame = step.frame
                 with self._changed:
+                    if restarts != self.track.restarts:
+                        restarts = self.track.restarts
+                        self._timeline.reset(self.track.rows())
                     # An edit may have come since the step, so the rows are read afresh.
                     self._timeline.add(frame.index, self.track.rows_on(frame.index))
                     self._frame, self._steps = frame.index, self._steps + 1
