@@ -11,3 +11,20 @@ jobs:
         with:
           python-version: "3.11"
       - run: bash .ci/run
+
+  # These two have never been run: parttrack has been tested only on Linux.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install --editable ".[dev]"
+      - run: parttrack demo
+      - run: python -m pytest -n 2
