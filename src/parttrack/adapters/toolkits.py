@@ -61,7 +61,8 @@ class VOTTracker:
     """A tracker for the VOT toolkit's `protocol = python`; `serve` speaks TraX instead.
 
     Options may be text, as trackers.ini gives them. The toolkit chooses what to pass to `init` and
-    `update` by counting their parameters.
+    `update` by counting their parameters. trackers.ini needs `convert = rectangle`, because
+    vot-toolkit 0.9.0 fails while it encodes a mask for this protocol.
     """
 
     def __init__(self, name: str = DEFAULT_TRACKER, **options: Any) -> None:
