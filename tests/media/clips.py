@@ -1,11 +1,14 @@
 """Small videos made with PyAV alone, and PyAV's own plain reading of them."""
 
+import sys
 from fractions import Fraction
 
 import av
 import numpy as np
 
 WIDTH, HEIGHT = 96, 64
+COLON = "-" if sys.platform == "win32" else ":"
+"""For file names that FFmpeg could take for a protocol. Windows forbids them."""
 
 
 def numbered(index, size=(WIDTH, HEIGHT)):
@@ -31,12 +34,16 @@ def write_clip(
     pixel_format="yuv420p",
     size=(WIDTH, HEIGHT),
     stamps=None,
+    first=0,
     options=None,
     muxing=None,
     before=None,
     prepare=None,
 ):
-    """`frames` is a count of numbered pictures, or the pictures. `stamps` are in milliseconds."""
+    """`frames` is a count of numbered pictures, or the pictures.
+
+    `stamps` are in milliseconds. Without them, the 25 fps clock starts at frame `first`.
+    """
     pictures = [numbered(n, size) for n in range(frames)] if isinstance(frames, int) else frames
     if options is None and codec == "libx264":
         options = {"g": "12", "x264-params": "bframes=3:b-adapt=0:scenecut=0", "preset": "veryfast"}
@@ -52,8 +59,10 @@ def write_clip(
         if finish:
             finish()
         for index, picture in enumerate(pictures):
-            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
-            frame.pts, frame.time_base = stamps[index] if stamps else index, tick
+            frame = av.VideoFrame.from_ndarray(
+                picture, "rgba" if picture.shape[2] == 4 else "rgb24"
+            )
+            frame.pts, frame.time_base = stamps[index] if stamps else first + index, tick
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path

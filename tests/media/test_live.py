@@ -1,13 +1,14 @@
-import socket
+import errno
 import time
 
+import av
 import pytest
 
 from parttrack.media import live
 from parttrack.media.frames import BrokenSourceError
 from parttrack.media.source import open_source
 from tests.media.clips import number_of, write_clip
-from tests.media.streams import served
+from tests.media.streams import rtsp_camera, served
 
 
 @pytest.fixture(scope="module")
@@ -48,9 +49,64 @@ def test_a_stall_is_reported_after_the_frames_that_came(clip, monkeypatch):
 
 
 def test_a_refusal_names_the_address_without_its_password():
-    with socket.socket() as bound:
-        bound.bind(("127.0.0.1", 0))
-        host = f"127.0.0.1:{bound.getsockname()[1]}"
-        with pytest.raises(ValueError, match=f"^rtsp://{host}/door cannot be opened") as caught:
-            open_source(f"rtsp://me:secret@{host}/door?key=secret")
+    with (
+        rtsp_camera(None, status="403 Forbidden") as host,
+        pytest.raises(ValueError, match=f"^rtsp://{host}/door cannot be opened") as caught,
+    ):
+        open_source(f"rtsp://me:secret@{host}/door?key=secret")
     assert "secret" not in str(caught.value)
+
+
+def test_rtsp_arrives_where_udp_is_blocked(tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "LONGEST_WAIT", 5.0)
+    raw = write_clip(tmp_path / "raw.h264", 40, options={"bf": "0"})
+    with rtsp_camera(raw) as host, open_source(f"rtsp://{host}/door") as source:
+        assert [number_of(frame.rgb) for frame in source.frames(0, 29)] == list(range(30))
+
+
+class MacCamera:
+    """A container that, like FFmpeg's AVFoundation input, says EAGAIN between frames."""
+
+    def __init__(self, container):
+        self._container, self._packets = container, container.demux(video=0)
+
+    def __getattr__(self, name):
+        return getattr(self._container, name)
+
+    def demux(self, _):
+        for packet in self._packets:
+            yield packet
+            raise av.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+
+@pytest.fixture
+def mac_camera(clip, monkeypatch):
+    """Stands in for FFmpeg's input, which wants the top rate of a mode, and defaults to 29.97."""
+    modes, open_file = [], av.open
+
+    def open_camera(address, mode, format, options, timeout):
+        assert (address, format) == ("0", "avfoundation")
+        if not any(abs(float(options.get("framerate", 29.97)) - top) < 0.01 for top in modes):
+            raise av.error.OSError(errno.EIO, "Input/output error")
+        return MacCamera(open_file(clip))
+
+    monkeypatch.setattr(av, "open", open_camera)
+    return modes
+
+
+@pytest.mark.parametrize("rate", [30, 29.97, 25, 60])
+def test_a_mac_camera_is_opened_at_a_rate_that_it_has(mac_camera, rate):
+    mac_camera.append(rate)
+    with open_source("avfoundation:0") as source:
+        assert [number_of(frame.rgb) for frame in source.frames(0, 9)] == list(range(10))
+    assert float(source.rate) == rate
+
+
+def test_a_mac_camera_that_never_opens_is_refused_by_name(mac_camera):
+    with pytest.raises(ValueError, match=r"^avfoundation:0 cannot be opened"):
+        open_source("avfoundation:0")
+
+
+def test_windows_pipes_are_live_and_drives_are_not():
+    assert live.is_live(r"\\.\pipe\camera")
+    assert not live.is_live("D://clips/missing.mp4")

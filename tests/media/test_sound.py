@@ -110,3 +110,23 @@ def test_sound_is_left_out_on_request_or_when_frames_are_retimed(tmp_path):
     assert "left out" in render_track(clip, ROWS, tmp_path / "slow.mp4", fps=5)[0]
     assert sound_of(tmp_path / "mute.mp4") == sound_of(tmp_path / "slow.mp4") == ([], [])
     assert read_plainly(tmp_path / "slow.mp4")[-1][0] == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
+@pytest.mark.parametrize("codec", ["aac", "libopus", "flac", "pcm_s16le"])
+def test_no_text_of_the_source_is_in_the_output(tmp_path, codec, suffix):
+    def titled(container):
+        finish = beeping(codec)(container)
+        for owner in (container, *container.streams):
+            owner.metadata.update(dict.fromkeys(("title", "language", "comment"), "Jane Private"))
+        return finish
+
+    def title_video(stream):
+        stream.metadata["title"] = "Jane Private"
+
+    clip = write_clip(tmp_path / "in.mkv", 5, before=titled, prepare=title_video)
+    assert b"Jane Private" in clip.read_bytes()
+    output = tmp_path / f"out{suffix}"
+    render_track(clip, ROWS, output, blur=True)
+    assert len(sound_of(output)[0]) == 1
+    assert b"Jane" not in output.read_bytes()

@@ -9,9 +9,10 @@ from av.stream import Disposition
 
 from parttrack.media import video
 from parttrack.media.browser import FrameBrowser
-from parttrack.media.frames import BrokenSourceError
+from parttrack.media.frames import BrokenSourceError, garbled_from
 from parttrack.media.source import open_source
 from tests.media.clips import (
+    COLON,
     number_of,
     numbered,
     packet_places,
@@ -133,7 +134,9 @@ def test_cover_art_is_not_the_video(tmp_path):
     assert [number_of(frame.rgb) for frame in source] == list(range(10))
 
 
-@pytest.mark.parametrize("name", ["é à.mp4", "a%d.mp4", "a[1].mp4", "take:1.mp4", "v4l2:1.mp4"])
+@pytest.mark.parametrize(
+    "name", ["é à.mp4", "a%d.mp4", "a[1].mp4", f"take{COLON}1.mp4", f"v4l2{COLON}1.mp4"]
+)
 def test_names_are_taken_literally(clip, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     shutil.copy(clip, name)
@@ -203,14 +206,50 @@ def test_numbers_do_not_shift_past_a_destroyed_frame(tmp_path, size):
     assert number_of(open_source(path).frame(30).rgb) == 30
 
 
-def test_numbers_do_not_shift_past_a_hole_in_matroska(tmp_path):
+def test_times_stay_true_past_a_hole_in_matroska(tmp_path):
     path = write_clip(tmp_path / "hole.mkv", 60, muxing={"cluster_time_limit": "400"})
     data = bytearray(path.read_bytes())
     place, _ = packet_places(path)[17]
-    data[place : place + 64] = bytes(64)
+    data[place - 8 : place + 64] = bytes(72)
     path.write_bytes(data)
-    numbers = numbers_before_damage(path)
-    assert numbers == list(range(len(numbers)))
+    source = open_source(path)
+    frames = list(source)
+    assert len(frames) == source.count() < 60
+    assert (number_of(frames[-1].rgb), frames[-1].time) == (59, pytest.approx(59 / 25))
+
+
+def test_a_transport_stream_that_lost_packets_is_not_said_to_be_complete(tmp_path):
+    path = write_clip(tmp_path / "lossy.ts", 60)
+    data, places = path.read_bytes(), packet_places(path)
+    path.write_bytes(data[: places[24][0] + 188] + data[places[27][0] :])
+    frames = list(open_source(path))
+    assert len(frames) == 58
+    assert frames[-1].time == pytest.approx(59 / 25)
+    first = next(frame.index for frame in frames if frame.garbled)
+    assert "frames may be missing" in str(garbled_from(path.name, first, ""))
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize(
+    ("codec", "b_frames"),
+    [("mpeg2video", "0"), ("mpeg2video", "2"), ("mpeg4", "2"), ("libx264", "2")],
+)
+def test_a_change_of_size_gives_every_frame_that_ffmpeg_decodes(tmp_path, codec, b_frames, restart):
+    def part(numbers, zoom, first):
+        pictures = [numbered(n).repeat(zoom, 0).repeat(zoom, 1) for n in numbers]
+        making = {"codec": codec, "options": {"bf": b_frames, "g": "8"}, "first": first}
+        return write_clip(tmp_path / "part.ts", pictures, **making).read_bytes()
+
+    path = tmp_path / "resized.ts"
+    path.write_bytes(part(range(20), 1, 5) + part(range(20, 40), 2, 5 if restart else 25))
+    expected = [number_of(p if len(p) == 64 else p[::2, ::2]) for _, p in read_plainly(path)]
+    assert len(expected) >= 39
+    source = open_source(path)
+    assert [number_of(frame.rgb) for frame in source] == expected
+    assert source.count() == len(expected)
+    assert [number_of(f.rgb) for f in source.frames_backward(len(expected) - 1)] == expected[::-1]
+    assert number_of(source.frame(25).rgb) == expected[25]
+    assert source.frame(25).rgb.shape == (64, 96, 3)
 
 
 def test_fps_replaces_the_timestamps(clip):

@@ -12,7 +12,7 @@ from parttrack.media.rulers import with_rulers
 from parttrack.media.source import open_source
 from parttrack.media.writer import VideoWriter
 from parttrack.trackers.result import Part, State
-from tests.media.clips import number_of, numbered, read_plainly, write_clip
+from tests.media.clips import COLON, number_of, numbered, read_plainly, write_clip
 
 UNEVEN = (500 + np.cumsum([0] + [20, 40, 130, 33] * 10)[:38]).tolist()
 
@@ -36,7 +36,7 @@ def grey_canvas():
 @pytest.mark.parametrize("suffix", [".mp4", ".MOV", ".mkv", ".webm"])
 def test_every_frame_keeps_its_time(tmp_path, suffix):
     clip = write_clip(tmp_path / "in.mkv", len(UNEVEN), stamps=UNEVEN)
-    output = rewrite(clip, tmp_path / f"out:%d{suffix}")
+    output = rewrite(clip, tmp_path / f"out{COLON}%d{suffix}")
     times, pictures = zip(*read_plainly(output), strict=True)
     assert times == pytest.approx([(stamp - 500) / 1000 for stamp in UNEVEN])
     assert list(map(number_of, pictures)) == list(range(len(UNEVEN)))

@@ -20,6 +20,7 @@ _BT709, _BT2020 = 1, 9  # FFmpeg's tags for matrices, which differ from its scal
 _RED_AND_BLUE_SHARES = {_BT709: (0.2126, 0.0722), _BT2020: (0.2627, 0.0593)}
 _BT601_SHARES = (0.299, 0.114)
 _FILTER_REACH = 4
+_YUV_FORMATS = "yuv", "nv", "p01"
 
 
 class ColourTags(NamedTuple):
@@ -32,7 +33,7 @@ class ColourTags(NamedTuple):
 
 
 class Canvas:
-    """An upright copy of a frame in YUV 4:2:0. Video that is YUV already keeps its exact values.
+    """An upright copy of a frame in YUV 4:2:0. Opaque SDR video in YUV keeps its exact values.
 
     Encoders need even sides, so an odd picture repeats its last row or column.
     """
@@ -50,7 +51,7 @@ class Canvas:
         if not isinstance(frame, DecodedFrame):
             return cls.of_rgb(frame.rgb)
         stored = frame.picture
-        if not stored.format.name.startswith(("yuv", "nv", "p01")):
+        if frame.is_hdr or frame.has_alpha or not stored.format.name.startswith(_YUV_FORMATS):
             return cls.of_rgb(frame.rgb)
         tags = ColourTags(*(getattr(stored, tag) for tag in ColourTags._fields))
         planar = frame.converted("yuvj420p" if stored.format.name[3] == "j" else "yuv420p")

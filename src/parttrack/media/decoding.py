@@ -9,15 +9,44 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorTrc, VideoReformatter
+from numpy.typing import NDArray
+from PIL import Image
 
-from parttrack.media.frames import MOST_PIXELS, Bytes, SourceFrame, given_rate, too_large
+from parttrack.media.frames import (
+    MOST_PIXELS,
+    Bytes,
+    SourceFrame,
+    given_rate,
+    over_black,
+    too_large,
+)
 
 # FFmpeg would show any text file as a video of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 USUAL_RATE = Fraction(25)
 _ROUNDING = 1e-9
+_HDR_TRANSFERS = {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}
+# FFmpeg's own VP8 and VP9 decoders ignore alpha.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+_COLOUR_TAGS = "colorspace", "color_range", "color_primaries", "color_trc"
 _converters = threading.local()
+
+
+class Decoder(NamedTuple):
+    """An open video stream, and the codec that decodes its packets."""
+
+    container: InputContainer
+    stream: av.VideoStream
+    codec: av.VideoCodecContext
+
+    def decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame]:
+        return self.codec.decode(packet)
+
+    def seek(self, timestamp: int) -> None:
+        self.container.seek(timestamp, stream=self.stream)
+        if self.codec.is_open:
+            self.codec.flush_buffers()
 
 
 class View(NamedTuple):
@@ -28,18 +57,25 @@ class View(NamedTuple):
     transposed: bool = False
     row_step: int = 1
     column_step: int = 1
+    alpha_is_padding: bool = False
 
     @classmethod
-    def of(cls, picture: av.VideoFrame) -> "View":
+    def of(cls, picture: av.VideoFrame, stream: av.VideoStream) -> "View":
+        # Screen recorders write 32-bit AVI with a fourth byte of zero, which FFmpeg calls alpha.
+        padded = (
+            stream.container.format.name in ("avi", "dshow")
+            and picture.format.name == "bgra"
+            and not picture.to_ndarray()[..., 3].any()
+        )
         # The matrix, unlike `picture.rotation`, tells a mirror image from a half turn.
         matrix = picture.side_data.get("DISPLAYMATRIX")
         if matrix is None:
-            return cls(picture.width, picture.height)
+            return cls(picture.width, picture.height, alpha_is_padding=padded)
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
         transposed = abs(b) > abs(a)
         down, across = (b, c) if transposed else (d, a)
         steps = (-1 if down < 0 else 1, -1 if across < 0 else 1)
-        return cls(picture.width, picture.height, transposed, *steps)
+        return cls(picture.width, picture.height, transposed, *steps, padded)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -66,13 +102,37 @@ class DecodedFrame(SourceFrame):
         self.garbled = picture.is_corrupt or bool(picture.decode_error_flags)
 
     @property
+    def is_hdr(self) -> bool:
+        return self.picture.color_trc in _HDR_TRANSFERS
+
+    @property
+    def has_alpha(self) -> bool:
+        layout = self.picture.format
+        # Alpha is the second component of grey and the fourth of colour, or is in the palette.
+        stored = layout.has_palette or len(layout.components) in (2, 4)
+        return stored and not self.view.alpha_is_padding
+
+    @property
     def rgb(self) -> Bytes:
-        return np.ascontiguousarray(self.pixels)
+        if not self.is_hdr:
+            return np.ascontiguousarray(self.pixels)
+        from parttrack.media.hdr import tone_map  # Numba is slow to import
+
+        signal = cast(NDArray[np.uint16], self.converted("rgb48le").to_ndarray())
+        rgb = tone_map(signal, self.picture.color_trc, self.picture.color_primaries)
+        if self.has_alpha:
+            rgb = over_black(Image.fromarray(np.dstack([rgb, self._bytes("rgba")[..., 3]])))
+        return np.ascontiguousarray(self.view.upright(rgb))
 
     @property
     def pixels(self) -> Bytes:
         # Trackers read any strides, which spares rotated video a slow copy.
-        return self.view.upright(cast(Bytes, self.converted("rgb24").to_ndarray()))
+        if self.has_alpha:
+            return self.view.upright(over_black(Image.fromarray(self._bytes("rgba"))))
+        return self.view.upright(self._bytes("rgb24"))
+
+    def _bytes(self, pixel_format: str) -> Bytes:
+        return cast(Bytes, self.converted(pixel_format).to_ndarray())
 
     def converted(self, pixel_format: str) -> av.VideoFrame:
         """The stored picture in another format, at the first frame's size if that has changed."""
@@ -97,7 +157,7 @@ def open_video(
     device: str | None = None,
     options: Mapping[str, str] | None = None,
     timeout: float | None = None,
-) -> tuple[InputContainer, av.VideoStream]:
+) -> Decoder:
     """Open `address` and choose its video stream, or raise a `ValueError` about `name`."""
     # Probing decodes a frame, so the limit has to be in force already.
     limited = {"max_pixels": str(MOST_PIXELS), **(options or {})}
@@ -110,7 +170,8 @@ def open_video(
     except av.FFmpegError as error:
         raise ValueError(f"{name} cannot be opened: {error.strerror}.") from None
     try:
-        return container, _choose_stream(container, name)
+        stream = _choose_stream(container, name)
+        return Decoder(container, stream, _choose_codec(stream))
     except ValueError:
         container.close()
         raise
@@ -125,8 +186,18 @@ def _choose_stream(container: InputContainer, name: str) -> av.VideoStream:
         raise ValueError(f"{name} is in a video format that FFmpeg cannot decode.")
     if stream.cctx.width * stream.cctx.height > MOST_PIXELS:
         raise too_large(name)
-    stream.cctx.options = {"max_pixels": str(MOST_PIXELS)}
     return stream
+
+
+def _choose_codec(stream: av.VideoStream) -> av.VideoCodecContext:
+    codec = stream.cctx
+    has_alpha = any(key.lower() == "alpha_mode" for key in stream.metadata)
+    if has_alpha and (name := _ALPHA_DECODERS.get(codec.codec.canonical_name)):
+        codec = cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
+        for tag in _COLOUR_TAGS:
+            setattr(codec, tag, getattr(stream.cctx, tag))
+    codec.options = {"max_pixels": str(MOST_PIXELS)}
+    return codec
 
 
 def nominal_rate(stream: av.VideoStream, fps: float | None) -> Fraction:

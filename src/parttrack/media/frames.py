@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 MOST_PIXELS = 80_000_000
 _SLOWEST_RATE, _FASTEST_RATE = 0.0001, 10_000_000
@@ -33,12 +34,12 @@ class SourceFrame:
 
     @property
     def rgb(self) -> Bytes:
-        """The picture as (height, width, 3) bytes. Do not write to it."""
+        """The picture to show, as (height, width, 3) bytes of SDR. Do not write to it."""
         raise NotImplementedError
 
     @property
     def pixels(self) -> NDArray[Any]:
-        """What trackers are given: `rgb`, except that deep grey images keep their depth."""
+        """What trackers are given: `rgb`, but without tone mapping or loss of grey bit depth."""
         return self.rgb
 
 
@@ -115,10 +116,15 @@ def given_rate(fps: float) -> Fraction:
     return Fraction(fps).limit_denominator(min(100_000, int(2**30 / fps)))
 
 
+def over_black(rgba: Image.Image) -> Bytes:
+    """The picture composited over black. Dropping alpha would reveal what was transparent."""
+    return np.asarray(Image.merge("RGB", rgba.convert("RGBa").split()[:3]))
+
+
 def garbled_from(name: str, index: int, advice: str) -> BrokenSourceError:
     return BrokenSourceError(
-        f"{name} is damaged from frame {index} on: pictures are garbled, though none is missing. "
-        + advice
+        f"{name} is damaged from frame {index} on: pictures are garbled, "
+        f"and frames may be missing. {advice}"
     )
 
 

@@ -21,8 +21,10 @@ from parttrack.media.frames import (
     Source,
     SourceFrame,
     given_rate,
+    over_black,
     too_large,
 )
+from parttrack.media.hyperstack import StackLayout, stack_layout
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -65,9 +67,7 @@ class ImageFrame(SourceFrame):
     def rgb(self) -> Bytes:
         if self._pixels.ndim == 3:
             return self._pixels
-        black, white = self._shown
-        grey = (np.nan_to_num(self._pixels.astype(np.float32)) - black) * (255 / (white - black))
-        return np.dstack([grey.clip(0, 255).round().astype(np.uint8)] * 3)
+        return np.dstack([_to_bytes(self._pixels, self._shown)] * 3)
 
 
 class ImageSource(Source):
@@ -86,27 +86,35 @@ class ImageSource(Source):
             first = _upright_pixels(image)
             # A phone's JPEG can hold a second picture, which is a preview or a depth map.
             stack = len(self.files) == 1 and image.format != "MPO"
-            self._pages = _count_pages(image) if stack else 1
-        self.height, self.width = first.shape[:2]
-        self._depth = first.dtype
-        self._shown = _range_to_show(first)
+            self._layout = stack_layout(image, _count_pages(image)) if stack else StackLayout()
+            self.height, self.width = first.shape[:2]
+            self._depth = first.dtype
+            others = [self._page(image, page) for page in self._layout.pages(0)[1:]]
+        self._ranges = [_range_to_show(channel) for channel in (first, *others)]
 
     def count(self) -> int:
-        return len(self.files) * self._pages
+        return len(self.files) * self._layout.frames
 
     def frames(self, start: int = 0, end: int | None = None) -> Frames:
         wanted = range(self.count())[start : None if end is None else end + 1]
-        for number, indices in groupby(wanted, lambda index: index // self._pages):
+        for number, indices in groupby(wanted, lambda index: index // self._layout.frames):
             try:
                 with _opened(self.files[number]) as image:
                     for index in indices:
-                        if self._pages > 1:
-                            image.seek(index)
                         yield self._frame(index, image)
             except ValueError as error:
                 raise BrokenSourceError(str(error)) from None
 
     def _frame(self, index: int, image: Image.Image) -> ImageFrame:
+        pages = self._layout.pages(index % self._layout.frames)
+        channels = [self._page(image, page) for page in pages]
+        pixels = channels[0] if len(channels) == 1 else _composite(channels, self._ranges)
+        time = None if self._fps is None else index / self._fps
+        return ImageFrame(index, time, pixels, self._ranges[0])
+
+    def _page(self, image: Image.Image, page: int) -> NDArray[Any]:
+        if page:
+            image.seek(page)
         pixels = _upright_pixels(image)
         height, width = pixels.shape[:2]
         if (width, height) != (self.width, self.height):
@@ -115,8 +123,7 @@ class ImageSource(Source):
             )
         if pixels.dtype != self._depth:
             raise ValueError(f"its pixels are {pixels.dtype}, but the first image's {self._depth}")
-        time = None if self._fps is None else index / self._fps
-        return ImageFrame(index, time, pixels, self._shown)
+        return pixels
 
 
 @contextmanager
@@ -149,9 +156,23 @@ def _upright_pixels(image: Image.Image) -> NDArray[Any]:
     if image.mode in _DEEP_MODES:
         deep = np.asarray(image)
         return deep.astype(deep.dtype.newbyteorder("="), copy=False)
-    if "transparency" in image.info:
-        image = image.convert("RGBA")
+    if image.has_transparency_data:
+        return over_black(image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _composite(channels: list[NDArray[Any]], ranges: list[tuple[float, float]]) -> Bytes:
+    """A hyperstack's channels as red, green and blue, each with its own display range."""
+    rgb = np.zeros((*channels[0].shape[:2], 3), np.uint8)
+    for colour, (pixels, shown) in enumerate(zip(channels, ranges, strict=True)):
+        rgb[..., colour] = pixels.max(axis=2) if pixels.ndim == 3 else _to_bytes(pixels, shown)
+    return rgb
+
+
+def _to_bytes(pixels: NDArray[Any], shown: tuple[float, float]) -> Bytes:
+    black, white = shown
+    grey = (np.nan_to_num(pixels.astype(np.float32)) - black) * (255 / (white - black))
+    return np.asarray(grey.clip(0, 255).round(), np.uint8)
 
 
 def _range_to_show(pixels: NDArray[Any]) -> tuple[float, float]:

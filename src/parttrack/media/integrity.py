@@ -2,17 +2,20 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from typing import cast
 
 import av
 from av.container import InputContainer
 
+from parttrack.media.decoding import Decoder
+
+DROPS_FRAME_ON_RESIZE = {"mpeg1video", "mpeg2video", "mpeg4"}
+"""Codecs whose decoder discards its delayed frame when the size changes, with no damage."""
 _ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg1video", "mpeg2video", "mpeg4"}
 _MPEG4_PLACEHOLDER_BYTES = 19
 _DEEPEST_REORDERING = 16
 _DURATION_SLACK = 0.25
 _AVI_UNKNOWN_LENGTH = 2**30  # what FFmpeg declares when it writes to a pipe
-_MATROSKA_FRAMING_BYTES = 128
 
 
 class DamageError(Exception):
@@ -34,7 +37,6 @@ def whole_packets(
     container: InputContainer, stream: av.VideoStream
 ) -> Iterator["av.Packet[av.VideoStream]"]:
     """The stream's packets from the beginning; then `DamageError` if the file promised more."""
-    holes = _MatroskaHoles(stream) if container.format.name.startswith("matroska") else None
     reached = 0.0
     for packet in container.demux():
         if not packet.size:
@@ -42,35 +44,10 @@ def whole_packets(
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None:
             reached = max(reached, (stamp + (packet.duration or 0)) * float(packet.time_base))
-        if holes and holes.precedes(packet):
-            raise DamageError("part of the file is unreadable")
         if packet.stream_index == stream.index:
             yield cast("av.Packet[av.VideoStream]", packet)
     if _is_cut_short(container, stream, reached):
         raise DamageError("the file is cut short")
-
-
-class _MatroskaHoles:
-    """After damage, FFmpeg resumes at the next cluster: it skips both bytes and time."""
-
-    def __init__(self, stream: av.VideoStream) -> None:
-        self._video = stream.index
-        self._read_to = self._skipped = self._latest = 0
-
-    def precedes(self, packet: "av.Packet[Any]") -> bool:
-        if packet.pos is None or packet.pts is None:
-            return False
-        if self._read_to:
-            self._skipped = max(self._skipped, packet.pos - self._read_to)
-        extras = sum(data.data_size for data in packet.iter_sidedata())
-        # Packets of sound that share a block share its position too.
-        self._read_to = max(self._read_to, packet.pos) + packet.size + extras
-        if packet.stream_index != self._video:
-            return False
-        leap = packet.duration and packet.pts - self._latest > 1.5 * packet.duration
-        hole = bool(leap) and self._skipped > _MATROSKA_FRAMING_BYTES
-        self._skipped, self._latest = 0, max(self._latest, packet.pts)
-        return hole
 
 
 def _is_cut_short(container: InputContainer, stream: av.VideoStream, reached: float) -> bool:
@@ -85,17 +62,17 @@ def _is_cut_short(container: InputContainer, stream: av.VideoStream, reached: fl
     return False
 
 
-def decode_checked(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+def decode_checked(decoder: Decoder) -> Iterator[av.VideoFrame]:
     """Every picture from the beginning, up to the first that is missing: then `DamageError`."""
-    ledger = _Ledger()
+    ledger = _Ledger(decoder.codec.codec.canonical_name in DROPS_FRAME_ON_RESIZE)
     cause = None
     keyed = False
     try:
-        for packet in whole_packets(container, stream):
+        for packet in whole_packets(decoder.container, decoder.stream):
             ledger.expect(packet)
             keyed = keyed or packet.is_keyframe
             try:
-                pictures = stream.decode(packet)
+                pictures = decoder.decode(packet)
             except av.InvalidDataError:
                 if keyed and (ledger.has_begun or packet.is_keyframe):
                     raise
@@ -106,7 +83,7 @@ def decode_checked(container: InputContainer, stream: av.VideoStream) -> Iterato
     except av.FFmpegError:
         cause = "its data is invalid"
     try:
-        rest = stream.decode(None)
+        rest = decoder.decode(None)
         yield from ledger.admit(ledger.unbroken(rest) if cause else rest)
     except av.FFmpegError:
         cause = cause or "its data is invalid"
@@ -117,7 +94,8 @@ def decode_checked(container: InputContainer, stream: av.VideoStream) -> Iterato
 class _Ledger:
     """Matches the pictures that leave a decoder with the packets that went in."""
 
-    def __init__(self) -> None:
+    def __init__(self, drops_on_resize: bool) -> None:
+        self._drops_on_resize = drops_on_resize
         self._first: av.VideoFrame | None = None
         self._latest: av.VideoFrame | None = None
         self._early: list[av.Packet[av.VideoStream]] = []
@@ -151,6 +129,9 @@ class _Ledger:
                 self._first = picture
                 while self._early:
                     self.expect(self._early.pop())
+            resized = (picture.width, picture.height) != (self._first.width, self._first.height)
+            if resized and self._drops_on_resize and not self._held:
+                self._reliable = False
             self._held.append(picture)
             self._latest = picture
             if self._reliable and self._is_after_gap(picture):

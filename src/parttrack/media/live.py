@@ -4,13 +4,14 @@ import os
 import threading
 from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 from urllib.parse import urlsplit
 
 import av
 
-from parttrack.media.decoding import Clock, DecodedFrame, View, nominal_rate, open_video
+from parttrack.media.decoding import Clock, DecodedFrame, Decoder, View, nominal_rate, open_video
 from parttrack.media.frames import BrokenSourceError, Frames, Source
 
 STALL_SECONDS = 10.0
@@ -19,15 +20,22 @@ LONGEST_WAIT = 0.2
 _CAMERA_DRIVERS = ("v4l2", "avfoundation", "dshow")
 _MOST_WAITING = 64
 _LONGEST_FRAME = 1.0
-_PROBE_MICROSECONDS = 200_000
+_PROBE_OPTIONS = {"analyzeduration": "200000", "fpsprobesize": "0"}
+# AVFoundation opens a camera only at the exact top rate of one of its modes.
+_AVFOUNDATION_RATES = 30, 29.97, 25, 60, 59.94, 50, 24, 20, 15
+_POLL_SECONDS = 0.002
+_WINDOWS_PIPES = "\\\\.\\pipe\\"
 
 
 def is_live(address: str) -> bool:
     """Whether `address` names a stream, camera or pipe, rather than a file or folder."""
+    if address.startswith(_WINDOWS_PIPES):  # asking whether one exists would connect to it
+        return True
     if os.path.exists(address):  # noqa: PTH110 (Path raises on an address too long for a name)
         return Path(address).is_fifo() or Path(address).is_char_device()
     scheme = address.partition(":")[0]
-    return address == "-" or scheme in _CAMERA_DRIVERS or ("://" in address and scheme != "file")
+    is_url = "://" in address and scheme != "file" and len(scheme) > 1  # one letter is a drive
+    return address == "-" or scheme in _CAMERA_DRIVERS or is_url
 
 
 class LiveSource(Source):
@@ -39,25 +47,18 @@ class LiveSource(Source):
         self.name = _without_secrets(address)
         self.keep: Collection[int] = ()
         """Frames that are never dropped, such as those that boxes were drawn on."""
-        driver, _, camera = address.partition(":")
-        device = driver if driver in _CAMERA_DRIVERS else None
-        self._container, self._stream = open_video(
-            camera if device else "pipe:0" if address == "-" else address,
-            self.name,
-            device=device,
-            options={"analyzeduration": str(_PROBE_MICROSECONDS), "fpsprobesize": "0"},
-            timeout=STALL_SECONDS,
-        )
+        self._decoder, camera_rate = _connect(address, self.name)
+        self._container, stream, _ = self._decoder
         self._pictures = self._decode()
         try:
             first = next(self._pictures)
         except (av.FFmpegError, StopIteration):
             self._container.close()
             raise ValueError(f"{self.name} sent no frame that can be decoded.") from None
-        self._view, self._clock = View.of(first), Clock(self._stream, first, fps)
+        self._view, self._clock = View.of(first, stream), Clock(stream, first, fps)
         self.width, self.height = self._view.size
-        self.rate = nominal_rate(self._stream, fps)
-        self.pixel_aspect = self._view.pixel_aspect(self._stream)
+        self.rate = nominal_rate(stream, fps or camera_rate)
+        self.pixel_aspect = self._view.pixel_aspect(stream)
         self._first = first
         # A recording that is merely fetched from a server can wait.
         self._can_wait = bool(self._container.duration)
@@ -140,7 +141,7 @@ class LiveSource(Source):
                     due = max(scheduled, monotonic())
                     self._offer(due, DecodedFrame(index, time, picture, self._view))
                 picture, index = next(self._pictures, None), index + 1
-        except av.ExitError:
+        except (av.ExitError, av.BlockingIOError):
             self._fault = self._stalled()
         except av.FFmpegError as error:
             cause = f"broke off after frame {index}: {error.strerror}"
@@ -161,17 +162,49 @@ class LiveSource(Source):
                 self._drop_late()
 
     def _decode(self) -> Iterator[av.VideoFrame]:
-        for packet in self._container.demux(self._stream):
+        for packet in self._packets():
             try:
-                yield from packet.decode()
+                yield from self._decoder.decode(packet)
             except av.InvalidDataError:  # streams lose packets, and recover at a key frame
                 self.dropped += 1
+
+    def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+        latest = monotonic()
+        while True:
+            try:
+                for packet in self._container.demux(self._decoder.stream):
+                    yield packet
+                    latest = monotonic()
+                return
+            except av.BlockingIOError:  # AVFoundation's answer while no frame is ready
+                if monotonic() - latest > STALL_SECONDS:
+                    raise
+                sleep(_POLL_SECONDS)
 
     def _stalled(self) -> BrokenSourceError:
         return BrokenSourceError(
             f"{self.name} stalled: nothing came for {STALL_SECONDS:g} s "
             f"after frame {self._received - 1}."
         )
+
+
+def _connect(address: str, name: str) -> tuple[Decoder, float | None]:
+    """Open `address`. Also returns the frame rate that a camera was set to, if any."""
+
+    def attempt(target: str, device: str | None = None, **options: str) -> Decoder:
+        options |= _PROBE_OPTIONS
+        return open_video(target, name, device=device, options=options, timeout=STALL_SECONDS)
+
+    scheme, _, camera = address.partition(":")
+    if scheme == "avfoundation":
+        for rate in _AVFOUNDATION_RATES:
+            with suppress(ValueError):  # if all fail, the attempt below reports why
+                return attempt(camera, scheme, framerate=str(rate)), rate
+    if scheme in _CAMERA_DRIVERS:
+        return attempt(camera, scheme), None
+    if scheme == "rtsp":  # FFmpeg tries UDP first, whose packets NAT and firewalls drop
+        return attempt(address, rtsp_flags="prefer_tcp"), None
+    return attempt("pipe:0" if address == "-" else address), None
 
 
 def _without_secrets(address: str) -> str:

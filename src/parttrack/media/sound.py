@@ -11,11 +11,12 @@ from parttrack.media.video import VideoSource, file_address
 from parttrack.media.writer import VideoWriter, as_os_error
 
 # For each container, the sound that browsers play in it, and the encoder for any other.
+# Vorbis is never copied, because its codec header can hold titles and comments.
 _CODECS = {
     "mp4": ({"aac", "mp3", "opus", "flac"}, "aac"),
     "mov": ({"aac", "mp3"}, "aac"),
-    "matroska": ({"aac", "mp3", "opus", "vorbis", "flac"}, "aac"),
-    "webm": ({"opus", "vorbis"}, "libopus"),
+    "matroska": ({"aac", "mp3", "opus", "flac"}, "aac"),
+    "webm": ({"opus"}, "libopus"),
 }
 _SAMPLE_RATE, _BITS_A_CHANNEL = 48_000, 96_000
 _LEAD_IN = Fraction(1, 1000)  # a codec's run-up ends where the sound begins, give or take rounding
@@ -27,7 +28,8 @@ _AUDIBLE_GAP = _SAMPLE_RATE // 20
 class Sound:
     """Adds each sound track of `source` to a writer that has not begun, in step with its frames.
 
-    Whatever cannot be carried over is told to `remark`.
+    No metadata is copied, since titles may name people. `remark` is called with a message for
+    each track that cannot be copied.
     """
 
     def __init__(
@@ -88,8 +90,6 @@ class _Copied:
         self._shift = -round(origin / self._tick)
         self._latest: int | None = None
         self._end = 0
-        for name in stream.metadata.keys() & {"language", "title"}:
-            target.metadata[name] = stream.metadata[name]
         target.disposition = stream.disposition
 
     def take(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:

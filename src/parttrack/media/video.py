@@ -7,23 +7,26 @@ from contextlib import closing, contextmanager, suppress
 from copy import copy
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import av
 import numpy as np
-from av.container import InputContainer
 from numpy.typing import NDArray
 
-from parttrack.media.decoding import Clock, DecodedFrame, View, nominal_rate, open_video
+from parttrack.media.decoding import Clock, DecodedFrame, Decoder, View, nominal_rate, open_video
 from parttrack.media.frames import BrokenSourceError, Frames, Source
-from parttrack.media.integrity import DamageError, decode_checked, promises_frame, whole_packets
+from parttrack.media.integrity import (
+    DROPS_FRAME_ON_RESIZE,
+    DamageError,
+    decode_checked,
+    promises_frame,
+    whole_packets,
+)
 
 _BACKWARD_BYTES = 400 * 2**20
 _BACKWARD_FRAMES = 300
 _SEEK_ATTEMPTS = 3
 _SMALL_PICTURE = 640 * 360
-
-_Decoder: TypeAlias = tuple[InputContainer, av.VideoStream]
 
 
 class _Index(NamedTuple):
@@ -41,12 +44,14 @@ class VideoSource(Source):
         self.path, self.name = path, str(path)
         self._index: _Index | None = None
         self._indexing = threading.Lock()
-        with self._opened(threaded=False) as (container, stream):
+        with self._opened(threaded=False) as decoder:
+            container, stream, codec = decoder
+            self._codec_name = codec.codec.canonical_name
             try:
-                self._first = next(decode_checked(container, stream))
+                self._first = next(decode_checked(decoder))
             except (DamageError, StopIteration):
                 raise ValueError(f"{path} holds no frame that can be decoded.") from None
-            self._view, self._clock = View.of(self._first), Clock(stream, self._first, fps)
+            self._view, self._clock = View.of(self._first, stream), Clock(stream, self._first, fps)
             self.width, self.height = self._view.size
             self.rate = nominal_rate(stream, fps)
             self.pixel_aspect = self._view.pixel_aspect(stream)
@@ -95,7 +100,7 @@ class VideoSource(Source):
                     yield run.pop()
                 start = first - 1
 
-    def _from(self, start: int, decoder: _Decoder) -> Frames:
+    def _from(self, start: int, decoder: Decoder) -> Frames:
         stamps, entries, _, damaged = self._indexed()
         # Some formats land later than asked, so earlier entries are tried as well.
         for entry in entries[: bisect_right(entries, start)][::-1][:_SEEK_ATTEMPTS]:
@@ -109,34 +114,34 @@ class VideoSource(Source):
 
     def _counted(self) -> Generator[DecodedFrame, None, None]:
         index = 0
-        with self._opened() as (container, stream):
+        with self._opened() as decoder:
             clock = copy(self._clock)
             try:
-                for picture in decode_checked(container, stream):
+                for picture in decode_checked(decoder):
                     yield DecodedFrame(index, clock.time(index, picture), picture, self._view)
                     index += 1
             except DamageError as cause:
                 message = f"{self.name} is damaged at frame {index}: {cause}."
                 raise BrokenSourceError(message) from None
 
-    def _after_seeking(self, decoder: _Decoder, entry: int, index: int) -> Iterator[DecodedFrame]:
+    def _after_seeking(self, decoder: Decoder, entry: int, index: int) -> Iterator[DecodedFrame]:
         """Frames from `index` on, decoded from `entry`, for as long as they match the index."""
         stamps, _, of_packets, _ = self._indexed()
         entry_stamp, wanted = stamps[entry], stamps[index]
         if entry_stamp is None or wanted is None:
             return
-        container, stream = decoder
+        container, stream, codec = decoder
         with suppress(av.FFmpegError):
             clock = copy(self._clock)
-            container.seek(entry_stamp, stream=stream)
+            decoder.seek(entry_stamp)
             # Other decoders' idea of a frame that nothing refers to is not exact.
-            skips = of_packets and stream.cctx.name == "h264"
+            skips = of_packets and codec.name == "h264"
             entered = False
             for packet in container.demux(stream):
                 if skips:
                     early = packet.pts is not None and packet.pts < wanted
-                    stream.cctx.skip_frame = "NONREF" if early else "DEFAULT"
-                for picture in stream.decode(packet):
+                    codec.skip_frame = "NONREF" if early else "DEFAULT"
+                for picture in decoder.decode(packet):
                     stamp = picture.pts if of_packets else clock.stamp(picture)
                     if stamp is None:
                         return
@@ -159,7 +164,9 @@ class VideoSource(Source):
         origin = self._first.pts
         stamps: list[int] = []
         keys: list[int] = []
-        with self._opened(threaded=False) as (container, stream):
+        with self._opened(threaded=False) as (container, stream, codec):
+            has_b_frames = codec.has_b_frames
+            watch_size = self._codec_name in DROPS_FRAME_ON_RESIZE
             try:
                 for packet in whole_packets(container, stream):
                     if origin is None or packet.pts is None:
@@ -171,38 +178,48 @@ class VideoSource(Source):
                     stamps.append(packet.pts)
                     if packet.is_keyframe:
                         keys.append(packet.pts)
+                        if watch_size and self._is_resized(codec, packet):
+                            return None
             except (DamageError, av.FFmpegError):
                 return None
             # B-frames whose timestamps never go back carry their decoding order, not their own.
-            mislabelled = stream.cctx.has_b_frames and _is_rising(stamps)
+            mislabelled = has_b_frames and _is_rising(stamps)
         stamps.sort()
         if mislabelled or not _is_rising(stamps) or not _is_rising(keys):
             return None
         return _Index(stamps, [bisect_right(stamps, key) - 1 for key in keys], True)
 
+    def _is_resized(self, codec: av.VideoCodecContext, key: "av.Packet[av.VideoStream]") -> bool:
+        codec.decode(key)
+        return (codec.width, codec.height) != (self._first.width, self._first.height)
+
     def _index_pictures(self) -> _Index:
-        stamps, entries, damaged = [], [], False
+        stamps, entries, sizes, damaged = [], [], set(), False
         try:
             for frame in self._counted():
                 stamps.append(self._clock.stamp(frame.picture))
                 if frame.picture.key_frame:
                     entries.append(frame.index)
+                    sizes.add((frame.picture.width, frame.picture.height))
         except BrokenSourceError:
             damaged = True
         known = [stamp for stamp in stamps if stamp is not None]
         usable = known == stamps[: len(known)] and _is_rising(known)
+        # MPEG-4 Part 2 need not repeat its size at key frames, so a seek could miss a change.
+        if len(sizes) > 1 and self._codec_name == "mpeg4":
+            usable = False
         return _Index(stamps, entries if usable else [], False, damaged)
 
     @contextmanager
-    def _opened(self, *, threaded: bool = True) -> Iterator[_Decoder]:
-        container, stream = open_video(file_address(self.path), self.name)
-        with container:
+    def _opened(self, *, threaded: bool = True) -> Iterator[Decoder]:
+        decoder = open_video(file_address(self.path), self.name)
+        with decoder.container:
             # Handing a small picture to another thread costs more than decoding it.
             if threaded and self.width * self.height > _SMALL_PICTURE:
-                stream.cctx.thread_type = "AUTO"
+                decoder.codec.thread_type = "AUTO"
             else:
-                stream.cctx.thread_count = 1
-            yield container, stream
+                decoder.codec.thread_count = 1
+            yield decoder
 
 
 def file_address(path: Path) -> str:
