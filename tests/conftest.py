@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from parttrack import sam2
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -11,3 +13,12 @@ def real_data():
     if not folder:
         pytest.skip("PARTTRACK_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """SAM 2.1's checkpoint. Tests never download it, and CI may not skip them."""
+    if not sam2.weights_are_cached():
+        stop = pytest.fail if os.environ.get("PARTTRACK_REQUIRE_MODEL") else pytest.skip
+        stop("SAM 2.1's weights are not cached: run `make model`")
+    return sam2.fetch_weights()

@@ -1,0 +1,60 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from parttrack.sam2 import load_network
+from tests.sam2.pictures import ball, overlap
+
+
+def prompt_then_follow(network):
+    """The masks from a box, and those from the memory of it after the ball has moved."""
+    image, box, _ = ball(network.size)
+    features = network.encode(image)
+    prompted = network.segment(features, box=box)
+    kept = network.memorise(features, prompted.logits[0], prompted.pointers[0], certain=True)
+    moved = network.encode(ball(network.size, 0.6, 0.4)[0])
+    return prompted, network.segment(moved, memory=network.recall([kept]))
+
+
+@pytest.mark.parametrize("size", [224, 448])
+def test_outlines_a_ball_from_a_box_and_then_from_memory(weights, size):
+    prompted, followed = prompt_then_follow(load_network(size))
+    assert overlap(prompted.logits[0] > 0, ball(size)[2]) > 0.93
+    assert overlap(followed.logits[followed.ious.argmax()] > 0, ball(size, 0.6, 0.4)[2]) > 0.93
+    assert followed.presence > 0
+
+
+def test_eight_bits_agree_with_floats(build_network):
+    exact, quick = build_network(224, "float32"), load_network(224)
+    for ours, theirs in zip(quick.encode(ball(224)[0]), exact.encode(ball(224)[0]), strict=True):
+        assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.98
+    for ours, theirs in zip(prompt_then_follow(quick), prompt_then_follow(exact), strict=True):
+        best = theirs.ious.argmax()
+        assert overlap(ours.logits[best] > 0, theirs.logits[best] > 0) > 0.97
+        assert ours.ious[best] == pytest.approx(theirs.ious[best], abs=0.03)
+
+
+def test_unsigned_weights_give_the_same_masks(build_network):
+    unsigned = prompt_then_follow(build_network(224, "uint8"))
+    for ours, theirs in zip(prompt_then_follow(load_network(224)), unsigned, strict=True):
+        np.testing.assert_allclose(ours.logits, theirs.logits, atol=1e-3)
+
+
+def test_the_chosen_precision_does_not_saturate():
+    runtime = pytest.importorskip("parttrack.sam2.runtime")
+    assert runtime.multiplies_exactly(runtime.quickest_exact_precision())
+
+
+def test_threads_share_one_network_and_get_the_same_masks(weights):
+    with ThreadPoolExecutor(3) as pool:
+        networks = list(pool.map(load_network, [224] * 3))
+        results = list(pool.map(prompt_then_follow, networks))
+    assert networks[0] is networks[1] is networks[2]
+    for _, followed in results:
+        np.testing.assert_array_equal(followed.logits, results[0][1].logits)
+
+
+def test_refuses_a_picture_of_another_shape(weights):
+    with pytest.raises(ValueError, match=r"\(3, 224, 224\)"):
+        load_network(224).encode(np.zeros((224, 224, 3), np.float32))
