@@ -4,8 +4,8 @@ from parttrack.sam2 import Network
 
 
 @pytest.fixture(scope="session")
-def build_parts(weights):
-    """Makes the running graphs for a size and a precision, without the cache."""
+def build_network(weights):
+    """Makes a network of a size and a precision, without the cache."""
     from safetensors.numpy import load_file
 
     from parttrack.sam2.graphs import build_graphs
@@ -13,11 +13,6 @@ def build_parts(weights):
 
     def build(size, precision):
         graphs = build_graphs(load_file(weights), size, precision)
-        return {name: Session(graph) for name, graph in graphs.items()}
+        return Network(size, {name: Session(graph) for name, graph in graphs.items()})
 
     return build
-
-
-@pytest.fixture
-def build_network(build_parts):
-    return lambda size, precision: Network(size, build_parts(size, precision))

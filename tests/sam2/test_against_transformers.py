@@ -7,14 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from parttrack.sam2 import Network, Recollection
+from parttrack.sam2 import Recollection
 from tests.sam2.pictures import ball
 
 require = import_module if os.environ.get("PARTTRACK_REQUIRE_MODEL") else pytest.importorskip
 
 
 @pytest.fixture(scope="module", params=[224, 448])
-def pair(request, weights, build_parts):
+def pair(request, weights, build_network):
     """Both networks at one size, and a picture that both have encoded."""
     torch, transformers = require("torch"), require("transformers")
     size, side = request.param, request.param // 16
@@ -29,8 +29,7 @@ def pair(request, weights, build_parts):
     image, box, _ = ball(size)
     mean, deviation = np.reshape([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], (2, 3, 1, 1))
     pixels = torch.tensor((image / 255 - mean) / deviation).float()[None]
-    parts = build_parts(size, "float32")
-    network = Network(size, parts)
+    network = build_network(size, "float32")
     with torch.no_grad():
         theirs = model.get_image_features(pixels, return_dict=True)
         yield SimpleNamespace(
@@ -40,7 +39,6 @@ def pair(request, weights, build_parts):
             box=box,
             levels=theirs.fpn_hidden_states,
             code=theirs.fpn_position_encoding[-1],
-            parts=parts,
             network=network,
             features=network.encode(image),
         )
@@ -122,5 +120,5 @@ def test_memory_attention(pair):
     )
 
     memory = pair.network.recall(kept[:1], kept[:0:-1])
-    ours = pair.parts["memory_attention"](coarse=pair.features.coarse, **memory)
-    assert_close(ours["conditioned"], theirs.flatten(2).transpose(1, 2))
+    ours = pair.network.condition(pair.features, memory)
+    assert_close(ours.coarse, theirs.flatten(2).transpose(1, 2))

@@ -27,7 +27,8 @@ def test_outlines_a_ball_from_a_box_and_then_from_memory(weights, size):
 
 def test_eight_bits_agree_with_floats(build_network):
     exact, quick = build_network(224, "float32"), load_network(224)
-    for ours, theirs in zip(quick.encode(ball(224)[0]), exact.encode(ball(224)[0]), strict=True):
+    image = ball(224)[0]
+    for ours, theirs in zip(quick.encode(image)[:3], exact.encode(image)[:3], strict=True):
         assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.98
     for ours, theirs in zip(prompt_then_follow(quick), prompt_then_follow(exact), strict=True):
         best = theirs.ious.argmax()

@@ -20,6 +20,8 @@ class Features(NamedTuple):
     coarse: Floats
     middle: Floats
     fine: Floats
+    conditioned: bool = False
+    """Whether `coarse` has attended to one object's memory."""
 
 
 class Masks(NamedTuple):
@@ -61,24 +63,29 @@ class Network:
         """Encode `image`: (3, size, size), red first, from 0 to 255. This is most of the work."""
         if image.shape != (3, self.size, self.size):
             raise ValueError(f"The image must be (3, {self.size}, {self.size}), not {image.shape}.")
-        return Features(**self._parts["image_encoder"](image=np.asarray(image, np.float32)))
+        levels = self._parts["image_encoder"](image=np.asarray(image, np.float32))
+        return Features(levels["coarse"], levels["middle"], levels["fine"])
+
+    def condition(self, features: Features, memory: Memory) -> Features:
+        """`features` in the light of `memory`, to `segment` with several prompts at less cost."""
+        attended = self._parts["memory_attention"](coarse=features.coarse, **memory)
+        return features._replace(coarse=attended["conditioned"], conditioned=True)
 
     def segment(
         self, features: Features, *, box: Box | None = None, memory: Memory | None = None
     ) -> Masks:
         """Outline the object that is in `box`, in the picture's pixels, or in `memory`, or both."""
-        coarse = features.coarse
         if memory is not None:
-            coarse = self._parts["memory_attention"](coarse=coarse, **memory)["conditioned"]
+            features = self.condition(features, memory)
         points, labels = np.zeros((2, 2), np.float32), [_PADDING_LABEL] * 2
         if box is not None:
             points = np.array([*box.corners, 0, 0], np.float32).reshape(3, 2)
             labels = [*_CORNER_LABELS, _PADDING_LABEL]
         found = self._parts["mask_decoder"](
-            coarse=coarse,
+            coarse=features.coarse,
             middle=features.middle,
             fine=features.fine,
-            unconditioned=np.array([memory is None], np.float32),
+            unconditioned=np.array([not features.conditioned], np.float32),
             points=(points + 0.5) / self.size,
             labels=np.array(labels, np.int64),
         )
