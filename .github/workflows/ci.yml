@@ -26,5 +26,6 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install --editable ".[dev]"
+      - run: python -m playwright install chromium
       - run: parttrack demo
       - run: python -m pytest -n 2

@@ -53,3 +53,18 @@ def test_a_stack_with_fewer_pages_than_it_declares_ends_in_an_error(tmp_path):
     with pytest.raises(BrokenSourceError, match=r"cells\.tif"):
         good.extend(open_source(path))
     assert len(good) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*(Corrupt|corrupt|Truncated)")
+def test_a_truncated_stack_keeps_its_channels(tmp_path):
+    path = write_stack(tmp_path / "cells.tif", range(8), "ImageJ=1.54f\nchannels=2\nframes=4\n")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 16])
+    good = []
+    with pytest.raises(BrokenSourceError, match=r"cells\.tif"):
+        good.extend(number_of(frame.rgb) for frame in open_source(path))
+    assert good == [1, 3]
+
+
+def test_an_ome_file_that_holds_one_channel_of_a_set_is_a_plain_stack(tmp_path):
+    source = open_source(write_stack(tmp_path / "c1.ome.tif", range(4), OME.format("XYZCT")))
+    assert [number_of(frame.rgb) for frame in source] == [0, 1, 2, 3]

@@ -19,7 +19,7 @@ def clip(tmp_path_factory):
 
 
 def test_a_reader_that_keeps_up_gets_every_frame(clip, monkeypatch):
-    monkeypatch.setattr(live, "LONGEST_WAIT", 5.0)
+    monkeypatch.setattr(live, "MAX_LATENCY", 5.0)
     with served(clip) as address, open_source(address) as source:
         frames = list(source)
     assert [(f.index, number_of(f.rgb)) for f in frames] == [(n, n) for n in range(200)]
@@ -58,7 +58,7 @@ def test_a_refusal_names_the_address_without_its_password():
 
 
 def test_rtsp_arrives_where_udp_is_blocked(tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "LONGEST_WAIT", 5.0)
+    monkeypatch.setattr(live, "MAX_LATENCY", 5.0)
     raw = write_clip(tmp_path / "raw.h264", 40, options={"bf": "0"})
     with rtsp_camera(raw) as host, open_source(f"rtsp://{host}/door") as source:
         assert [number_of(frame.rgb) for frame in source.frames(0, 29)] == list(range(30))

@@ -16,11 +16,11 @@ LUMA = np.array([0.2627, 0.6780, 0.0593])
 
 
 def hdr_signal(nits, transfer):
-    """BT.2100's encoding of display light: the inverse of what is tested."""
+    """BT.2100's encoding of display light, with HLG's system gamma on each channel."""
     if transfer == PQ:
         power = (nits / 10_000) ** (2610 / 16384)
         return ((3424 + 77216 * power) / (4096 + 76544 * power)) ** (2523 / 32)
-    scene = nits / 1000 * (nits @ LUMA / 1000)[:, None] ** (1 / 1.2 - 1)
+    scene = (nits / 1000) ** (1 / 1.2)
     logarithmic = 0.17883277 * np.log(np.maximum(12 * scene, 1) - 0.28466892) + 0.55991073
     return np.where(scene <= 1 / 12, np.sqrt(3 * scene), logarithmic)
 

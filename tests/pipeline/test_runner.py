@@ -66,7 +66,7 @@ def test_a_backward_track_fed_back_with_the_same_flags_gives_itself(clip, tmp_pa
 
 
 def test_a_live_source_gives_the_rows_of_the_file(clip, monkeypatch):
-    monkeypatch.setattr("parttrack.media.live.LONGEST_WAIT", 30)
+    monkeypatch.setattr("parttrack.media.live.MAX_LATENCY", 30)
     with served(clip) as address:
         rows = list(track(address, PATH[5], start=5, end=30))
     assert rows == list(track(clip, PATH[5], start=5, end=30))

@@ -1,4 +1,4 @@
-"""Quick access to any frame, for someone who plays, steps and jumps through a video."""
+"""Cached random access to frames, for playing, stepping and seeking."""
 
 import threading
 from contextlib import closing, suppress
@@ -7,16 +7,16 @@ from typing import Self
 from parttrack.media.frames import BrokenSourceError, Frames, Source, SourceFrame
 from parttrack.media.video import VideoSource
 
-_KEPT_BYTES = 256 * 2**20
-_MOST_KEPT = 120
-_READ_ON = 24
+_CACHE_BYTES = 256 * 2**20
+_MAX_CACHED = 120
+_SEEK_THRESHOLD = 24
 """Up to this many frames ahead, decoding on is quicker than seeking."""
-_KEPT_BEFORE_JUMP = 16
+_PREROLL = 16
 """Enough to step back through while the frames before them are decoded."""
 
 
 class FrameBrowser:
-    """Gives `source`'s frames by number, to any thread, keeping those near the latest one.
+    """Gives `source`'s frames by number, to any thread, caching those near the latest one.
 
     While someone steps back, earlier frames are decoded in the background.
     """
@@ -24,46 +24,46 @@ class FrameBrowser:
     def __init__(self, source: Source) -> None:
         self._source = source
         size = source.frame_bytes if isinstance(source, VideoSource) else 0
-        self._room = max(2, min(_KEPT_BYTES // size, _MOST_KEPT)) if size else 0
-        self._kept: dict[int, SourceFrame] = {}
+        self._capacity = max(2, min(_CACHE_BYTES // size, _MAX_CACHED)) if size else 0
+        self._cache: dict[int, SourceFrame] = {}
         self._reader: Frames | None = None
         self._position = self._latest = 0
         self._lock = threading.Lock()
-        self._filler: threading.Thread | None = None
-        self._filling = range(0)
+        self._prefetcher: threading.Thread | None = None
+        self._prefetching = range(0)
 
     def frame(self, index: int) -> SourceFrame:
         """Frame `index`; `ValueError` if there is none, `BrokenSourceError` if it is damaged."""
-        if not self._room or index < 0:  # any image is as near as any other
+        if not self._capacity or index < 0:  # images are random access already
             return self._source.frame(index)
-        filler = self._filler
-        if filler and index in self._filling and index not in self._kept:
-            filler.join()
+        prefetcher = self._prefetcher
+        if prefetcher and index in self._prefetching and index not in self._cache:
+            prefetcher.join()
         with self._lock:
-            going_back, self._latest = 0 < self._latest - index <= _READ_ON, index
-            frame = self._kept.get(index) or self._read(index)
+            going_back, self._latest = 0 < self._latest - index <= _SEEK_THRESHOLD, index
+            frame = self._cache.get(index) or self._read(index)
             if going_back:
-                self._fill_before(index)
+                self._prefetch_before(index)
             return frame
 
     def close(self) -> None:
-        self._filling = range(0)
-        if self._filler:
-            self._filler.join()
+        self._prefetching = range(0)
+        if self._prefetcher:
+            self._prefetcher.join()
         with self._lock:
             self._close_reader()
-            self._kept.clear()
+            self._cache.clear()
 
     def _read(self, index: int) -> SourceFrame:
-        if self._reader is None or not 0 <= index - self._position <= _READ_ON:
+        if self._reader is None or not 0 <= index - self._position <= _SEEK_THRESHOLD:
             self._close_reader()
-            self._filling = range(0)
-            self._kept.clear()  # one kept frame holds all the memory that its decoder had
-            self._position = max(0, index - _KEPT_BEFORE_JUMP)
+            self._prefetching = range(0)
+            self._cache.clear()  # one cached frame keeps its decoder's whole buffer pool alive
+            self._position = max(0, index - _PREROLL)
             self._reader = self._source.frames(self._position)
         for frame in self._reader:
             self._position = frame.index + 1
-            self._keep(frame)
+            self._store(frame)
             if frame.index == index:
                 return frame
         self._reader = None
@@ -71,32 +71,34 @@ class FrameBrowser:
             return self._source.frame(index)
         raise ValueError(self._source.lacks(index))
 
-    def _fill_before(self, index: int) -> None:
+    def _prefetch_before(self, index: int) -> None:
         lowest = index
-        while lowest - 1 in self._kept:
+        while lowest - 1 in self._cache:
             lowest -= 1
-        if lowest and index - lowest < self._room // 3 and not self._filling:
-            self._filling = range(max(0, lowest - self._room // 2), lowest)
-            self._filler = threading.Thread(target=self._fill, args=(self._filling,), daemon=True)
-            self._filler.start()
+        if lowest and index - lowest < self._capacity // 3 and not self._prefetching:
+            self._prefetching = range(max(0, lowest - self._capacity // 2), lowest)
+            self._prefetcher = threading.Thread(
+                target=self._prefetch, args=(self._prefetching,), daemon=True
+            )
+            self._prefetcher.start()
 
-    def _fill(self, wanted: range) -> None:
+    def _prefetch(self, wanted: range) -> None:
         frames = self._source.frames(wanted[0], wanted[-1])
         with closing(frames), suppress(BrokenSourceError):  # reported if the frame is asked for
             for frame in frames:
-                if self._filling is not wanted:
+                if self._prefetching is not wanted:
                     return
                 with self._lock:
-                    self._keep(frame)
-        if self._filling is wanted:
-            self._filling = range(0)
+                    self._store(frame)
+        if self._prefetching is wanted:
+            self._prefetching = range(0)
 
-    def _keep(self, frame: SourceFrame) -> None:
-        self._kept[frame.index] = frame
-        if len(self._kept) > self._room:
+    def _store(self, frame: SourceFrame) -> None:
+        self._cache[frame.index] = frame
+        if len(self._cache) > self._capacity:
             # Frames behind cost a seek, and frames ahead do not, so those behind count as nearer.
-            centre = self._latest - self._room // 3
-            del self._kept[max(self._kept, key=lambda index: abs(index - centre))]
+            centre = self._latest - self._capacity // 3
+            del self._cache[max(self._cache, key=lambda index: abs(index - centre))]
 
     def _close_reader(self) -> None:
         if self._reader is not None:

@@ -17,9 +17,9 @@ from parttrack.media.frames import Bytes, SourceFrame
 Colour: TypeAlias = tuple[int, int, int]
 
 _BT709, _BT2020 = 1, 9  # FFmpeg's tags for matrices, which differ from its scaler's `Colorspace`
-_RED_AND_BLUE_SHARES = {_BT709: (0.2126, 0.0722), _BT2020: (0.2627, 0.0593)}
-_BT601_SHARES = (0.299, 0.114)
-_FILTER_REACH = 4
+_LUMA_COEFFICIENTS = {_BT709: (0.2126, 0.0722), _BT2020: (0.2627, 0.0593)}
+_BT601_COEFFICIENTS = (0.299, 0.114)
+_FILTER_RADIUS = 4
 _YUV_FORMATS = "yuv", "nv", "p01"
 
 
@@ -55,8 +55,8 @@ class Canvas:
             return cls.of_rgb(frame.rgb)
         tags = ColourTags(*(getattr(stored, tag) for tag in ColourTags._fields))
         planar = frame.converted("yuvj420p" if stored.format.name[3] == "j" else "yuv420p")
-        canvas = cls(*frame.view.size, tags)
-        canvas._copy([frame.view.upright(plane) for plane in _planes(planar)])
+        canvas = cls(*frame.transform.size, tags)
+        canvas._copy([frame.transform.upright(plane) for plane in _planes(planar)])
         return canvas
 
     @classmethod
@@ -86,7 +86,7 @@ class Canvas:
             if opacity >= 1:
                 plane[where] = value
             else:
-                _mix(plane[where], value, np.uint16(opacity * 255))
+                _blend(plane[where], value, np.uint16(opacity * 255))
 
     def stencil(self, left: int, top: int, mask: Bytes, colour: Colour) -> None:
         """Paint through `mask`, whose values from 0 to 255 are opacities."""
@@ -100,21 +100,21 @@ class Canvas:
         full = padded[y0 - top + 1 : y1 - top + 1, x0 - left + 1 : x1 - left + 1]
         half = (full[::2, ::2] + full[1::2, ::2] + full[::2, 1::2] + full[1::2, 1::2]) >> 2
         y, u, v = _as_yuv(colour, self.tags)
-        _mix(self.planes[0][y0:y1, x0:x1], y, full)
-        _mix(self.planes[1][y0 // 2 : y1 // 2, x0 // 2 : x1 // 2], u, half)
-        _mix(self.planes[2][y0 // 2 : y1 // 2, x0 // 2 : x1 // 2], v, half)
+        _blend(self.planes[0][y0:y1, x0:x1], y, full)
+        _blend(self.planes[1][y0 // 2 : y1 // 2, x0 // 2 : x1 // 2], u, half)
+        _blend(self.planes[2][y0 // 2 : y1 // 2, x0 // 2 : x1 // 2], v, half)
 
     def smear(self, box: Box, cell: float) -> None:
         """Replace all that `box` touches with a blend of its means over cells of about this size.
 
         Unlike a Gaussian blur, this keeps only a handful of numbers, so it cannot be undone.
         """
-        seen = box.clipped(self.width, self.height)
-        if not seen.area:
+        visible = box.clipped(self.width, self.height)
+        if not visible.area:
             return
-        left, top = int(seen.x // 2), int(seen.y // 2)
-        right, bottom = (math.ceil(edge / 2) for edge in seen.corners[2:])
-        cells = max(1, round(seen.w / cell)), max(1, round(seen.h / cell))
+        left, top = int(visible.x // 2), int(visible.y // 2)
+        right, bottom = (math.ceil(edge / 2) for edge in visible.corners[2:])
+        cells = max(1, round(visible.w / cell)), max(1, round(visible.h / cell))
         for plane, step in zip(self.planes, (2, 1, 1), strict=True):
             region = plane[top * step : bottom * step, left * step : right * step]
             if region.size:
@@ -127,8 +127,8 @@ class Canvas:
         crop = Canvas(width, height, self.tags)
         for target, plane, step in zip(crop.planes, self.planes, (1, 2, 2), strict=True):
             left, top, right, bottom = (edge / step for edge in box.corners)
-            x, y = max(int(left) - _FILTER_REACH, 0), max(int(top) - _FILTER_REACH, 0)
-            near = plane[y : int(bottom) + _FILTER_REACH, x : int(right) + _FILTER_REACH]
+            x, y = max(int(left) - _FILTER_RADIUS, 0), max(int(top) - _FILTER_RADIUS, 0)
+            near = plane[y : int(bottom) + _FILTER_RADIUS, x : int(right) + _FILTER_RADIUS]
             part = left - x, top - y, min(right - x, near.shape[1]), min(bottom - y, len(near))
             size = target.shape[::-1]
             target[...] = np.asarray(
@@ -151,15 +151,15 @@ def _planes(picture: av.VideoFrame) -> list[Bytes]:
     ]
 
 
-def _mix(region: Bytes, value: int, opacity: np.uint16 | NDArray[np.uint16]) -> None:
+def _blend(region: Bytes, value: int, opacity: np.uint16 | NDArray[np.uint16]) -> None:
     region[...] = (region * (255 - opacity) + (opacity * value + 127)) // 255
 
 
 @lru_cache(256)
 def _as_yuv(colour: Colour, tags: ColourTags) -> tuple[int, int, int]:
     red, green, blue = (channel / 255 for channel in colour)
-    red_share, blue_share = _RED_AND_BLUE_SHARES.get(tags.colorspace, _BT601_SHARES)
-    luma = red_share * red + (1 - red_share - blue_share) * green + blue_share * blue
-    u, v = (blue - luma) / (1 - blue_share) / 2, (red - luma) / (1 - red_share) / 2
+    kr, kb = _LUMA_COEFFICIENTS.get(tags.colorspace, _BT601_COEFFICIENTS)
+    luma = kr * red + (1 - kr - kb) * green + kb * blue
+    u, v = (blue - luma) / (1 - kb) / 2, (red - luma) / (1 - kr) / 2
     black, white, span = (0, 255, 254) if tags.color_range == ColorRange.JPEG else (16, 235, 224)
     return round(black + luma * (white - black)), round(128 + u * span), round(128 + v * span)

@@ -1,4 +1,4 @@
-"""PyAV's side of reading: opening, choosing the stream, orientation and colour conversion."""
+"""Decoding with PyAV: stream selection, orientation, colour conversion and timestamps."""
 
 import threading
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from parttrack.media.frames import (
-    MOST_PIXELS,
+    MAX_PIXELS,
     Bytes,
     SourceFrame,
     given_rate,
@@ -24,7 +24,7 @@ from parttrack.media.frames import (
 
 # FFmpeg would show any text file as a video of a terminal.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
-USUAL_RATE = Fraction(25)
+DEFAULT_RATE = Fraction(25)
 _ROUNDING = 1e-9
 _HDR_TRANSFERS = {ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67}
 # FFmpeg's own VP8 and VP9 decoders ignore alpha.
@@ -49,8 +49,8 @@ class Decoder(NamedTuple):
             self.codec.flush_buffers()
 
 
-class View(NamedTuple):
-    """How stored pictures become the upright ones that a viewer shows."""
+class DisplayTransform(NamedTuple):
+    """A stream's coded size, and the rotation and flips that display its pictures upright."""
 
     stored_width: int
     stored_height: int
@@ -60,7 +60,7 @@ class View(NamedTuple):
     alpha_is_padding: bool = False
 
     @classmethod
-    def of(cls, picture: av.VideoFrame, stream: av.VideoStream) -> "View":
+    def of(cls, picture: av.VideoFrame, stream: av.VideoStream) -> "DisplayTransform":
         # Screen recorders write 32-bit AVI with a fourth byte of zero, which FFmpeg calls alpha.
         padded = (
             stream.container.format.name in ("avi", "dshow")
@@ -96,9 +96,11 @@ class View(NamedTuple):
 class DecodedFrame(SourceFrame):
     """A frame of video. It is converted to RGB only on demand, by the thread that asks."""
 
-    def __init__(self, index: int, time: float, picture: av.VideoFrame, view: View) -> None:
+    def __init__(
+        self, index: int, time: float, picture: av.VideoFrame, transform: DisplayTransform
+    ) -> None:
         super().__init__(index, time)
-        self.picture, self.view = picture, view
+        self.picture, self.transform = picture, transform
         self.garbled = picture.is_corrupt or bool(picture.decode_error_flags)
 
     @property
@@ -110,7 +112,7 @@ class DecodedFrame(SourceFrame):
         layout = self.picture.format
         # Alpha is the second component of grey and the fourth of colour, or is in the palette.
         stored = layout.has_palette or len(layout.components) in (2, 4)
-        return stored and not self.view.alpha_is_padding
+        return stored and not self.transform.alpha_is_padding
 
     @property
     def rgb(self) -> Bytes:
@@ -122,21 +124,21 @@ class DecodedFrame(SourceFrame):
         rgb = tone_map(signal, self.picture.color_trc, self.picture.color_primaries)
         if self.has_alpha:
             rgb = over_black(Image.fromarray(np.dstack([rgb, self._bytes("rgba")[..., 3]])))
-        return np.ascontiguousarray(self.view.upright(rgb))
+        return np.ascontiguousarray(self.transform.upright(rgb))
 
     @property
     def pixels(self) -> Bytes:
         # Trackers read any strides, which spares rotated video a slow copy.
         if self.has_alpha:
-            return self.view.upright(over_black(Image.fromarray(self._bytes("rgba"))))
-        return self.view.upright(self._bytes("rgb24"))
+            return self.transform.upright(over_black(Image.fromarray(self._bytes("rgba"))))
+        return self.transform.upright(self._bytes("rgb24"))
 
     def _bytes(self, pixel_format: str) -> Bytes:
         return cast(Bytes, self.converted(pixel_format).to_ndarray())
 
     def converted(self, pixel_format: str) -> av.VideoFrame:
         """The stored picture in another format, at the first frame's size if that has changed."""
-        width, height = self.view.stored_width, self.view.stored_height
+        width, height = self.transform.stored_width, self.transform.stored_height
         return converter(pixel_format).reformat(
             self.picture, width, height, pixel_format, threads=1
         )
@@ -160,7 +162,7 @@ def open_video(
 ) -> Decoder:
     """Open `address` and choose its video stream, or raise a `ValueError` about `name`."""
     # Probing decodes a frame, so the limit has to be in force already.
-    limited = {"max_pixels": str(MOST_PIXELS), **(options or {})}
+    limited = {"max_pixels": str(MAX_PIXELS), **(options or {})}
     try:
         container = av.open(address, "r", format=device, options=limited, timeout=timeout)
     except av.ExitError:
@@ -184,7 +186,7 @@ def _choose_stream(container: InputContainer, name: str) -> av.VideoStream:
     stream = next((s for s in moving if s.disposition & Disposition.default), moving[0])
     if not stream.cctx:
         raise ValueError(f"{name} is in a video format that FFmpeg cannot decode.")
-    if stream.cctx.width * stream.cctx.height > MOST_PIXELS:
+    if stream.cctx.width * stream.cctx.height > MAX_PIXELS:
         raise too_large(name)
     return stream
 
@@ -196,14 +198,14 @@ def _choose_codec(stream: av.VideoStream) -> av.VideoCodecContext:
         codec = cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
         for tag in _COLOUR_TAGS:
             setattr(codec, tag, getattr(stream.cctx, tag))
-    codec.options = {"max_pixels": str(MOST_PIXELS)}
+    codec.options = {"max_pixels": str(MAX_PIXELS)}
     return codec
 
 
 def nominal_rate(stream: av.VideoStream, fps: float | None) -> Fraction:
     if fps is not None:
         return given_rate(fps)
-    return as_fraction(stream.guessed_rate) or as_fraction(stream.average_rate) or USUAL_RATE
+    return as_fraction(stream.guessed_rate) or as_fraction(stream.average_rate) or DEFAULT_RATE
 
 
 def as_fraction(ratio: av.AVRational | None) -> Fraction | None:
@@ -214,29 +216,31 @@ class Clock:
     """Gives frames their times: from `fps` if given, else from timestamps, else from the rate."""
 
     def __init__(self, stream: av.VideoStream, first: av.VideoFrame, fps: float | None) -> None:
-        self._tick = as_fraction(stream.time_base) or Fraction(1)
-        self._in_slots = stream.container.format.name == "avi"
-        self._origin = None if fps else self.stamp(first)
+        self._time_base = as_fraction(stream.time_base) or Fraction(1)
+        self._use_dts = stream.container.format.name == "avi"
+        self._origin = None if fps else self.timestamp(first)
         self._rate = fps or float(nominal_rate(stream, None))
         self._known, self._latest = (0, 0.0), 0.0
 
-    def stamp(self, picture: av.VideoFrame) -> int | None:
-        # AVI stores only a slot for each packet, and FFmpeg's guess from it is wrong for B-frames.
-        return picture.dts if self._in_slots else picture.best_effort_timestamp
+    def timestamp(self, picture: av.VideoFrame) -> int | None:
+        # AVI has no presentation timestamps, and FFmpeg's guess at them is wrong for B-frames.
+        return picture.dts if self._use_dts else picture.best_effort_timestamp
 
     @property
     def start(self) -> Fraction | None:
         """The first frame's timestamp in seconds, if times are taken from timestamps."""
-        return None if self._origin is None else self._origin * self._tick
+        return None if self._origin is None else self._origin * self._time_base
 
     def time(self, index: int, picture: av.VideoFrame) -> float:
-        return self.time_of(index, self.stamp(picture))
+        return self.time_of(index, self.timestamp(picture))
 
-    def time_of(self, index: int, stamp: int | None) -> float:
+    def time_of(self, index: int, timestamp: int | None) -> float:
         known_index, known_time = self._known
-        if stamp is not None and self._origin is not None:
-            time = (stamp - self._origin) * self._tick.numerator / self._tick.denominator
-            # Joined recordings restart their stamps, but time goes on.
+        if timestamp is not None and self._origin is not None:
+            time = (
+                (timestamp - self._origin) * self._time_base.numerator / self._time_base.denominator
+            )
+            # Joined recordings restart their timestamps, but time goes on.
             if time > self._latest + _ROUNDING:
                 self._known, self._latest = (index, time), time
                 return time

@@ -25,7 +25,7 @@ PALETTE: tuple[Colour, ...] = (
 """Light enough for black text, and never the red that marks what is hidden or lost."""
 _RED, _BLACK, _WHITE = (235, 45, 45), (0, 0, 0), (255, 255, 255)
 _HIDDEN_OPACITY = 0.65
-_LONGEST_CAPTION = 48
+_MAX_LABEL_LENGTH = 48
 
 
 def colour_of(id: int) -> Colour:
@@ -103,21 +103,23 @@ def _dashes(edge: Box, length: int) -> list[Box]:
 
 
 def _caption(canvas: Canvas, id: int, label: str, state: State) -> Bytes:
-    words = [str(id), *label[:_LONGEST_CAPTION].split()]
+    words = [str(id), *label[:_MAX_LABEL_LENGTH].split()]
     if state is not State.TRACKING:
         words.append(f"({state})")
-    return _lettering(" ".join(words), max(11, min(canvas.width, canvas.height) // 36))
+    return _text_mask(" ".join(words), max(11, min(canvas.width, canvas.height) // 36))
 
 
 @lru_cache(512)
-def _lettering(text: str, size: int) -> Bytes:
+def _text_mask(text: str, size: int) -> Bytes:
     margin = size // 4
     mask = Image.new("L", (round(font(size).getlength(text)) + 2 * margin, size + margin + 1))
     ImageDraw.Draw(mask).text((margin, 0), text, fill=255, font=font(size))
     return np.asarray(mask)
 
 
-def _tag(canvas: Canvas, left: float, top: float, text: Bytes, paper: Colour, ink: Colour) -> None:
+def _tag(
+    canvas: Canvas, left: float, top: float, text: Bytes, background: Colour, foreground: Colour
+) -> None:
     left, top = round(left), round(top)
-    canvas.fill(Box(left, top, text.shape[1], text.shape[0]), paper)
-    canvas.stencil(left, top, text, ink)
+    canvas.fill(Box(left, top, text.shape[1], text.shape[0]), background)
+    canvas.stencil(left, top, text, foreground)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-MOST_PIXELS = 80_000_000
-_SLOWEST_RATE, _FASTEST_RATE = 0.0001, 10_000_000
+MAX_PIXELS = 80_000_000
+_MIN_RATE, _MAX_RATE = 0.0001, 10_000_000
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Frames: TypeAlias = Generator["SourceFrame", None, None]
@@ -24,7 +24,7 @@ class SourceFrame:
     """One frame of a source, as a viewer shows it."""
 
     garbled = False
-    """Whether the decoder had to paper over damage in it."""
+    """Whether the decoder had to conceal errors in it."""
 
     def __init__(self, index: int, time: float | None) -> None:
         self.index = index
@@ -109,9 +109,9 @@ class Source(ABC):
 
 def given_rate(fps: float) -> Fraction:
     """`fps` as a ratio that FFmpeg can hold; `ValueError` if it is no frame rate."""
-    if not _SLOWEST_RATE <= fps <= _FASTEST_RATE:
+    if not _MIN_RATE <= fps <= _MAX_RATE:
         raise ValueError(
-            f"fps must be from {_SLOWEST_RATE} to {_FASTEST_RATE:,} frames a second, not {fps:g}."
+            f"fps must be from {_MIN_RATE} to {_MAX_RATE:,} frames a second, not {fps:g}."
         )
     return Fraction(fps).limit_denominator(min(100_000, int(2**30 / fps)))
 
@@ -130,5 +130,5 @@ def garbled_from(name: str, index: int, advice: str) -> BrokenSourceError:
 
 def too_large(name: str) -> ValueError:
     return ValueError(
-        f"{name} is past the limit of {MOST_PIXELS // 10**6} megapixels a frame. Scale it down."
+        f"{name} is past the limit of {MAX_PIXELS // 10**6} megapixels a frame. Scale it down."
     )

@@ -1,4 +1,4 @@
-"""Tone mapping from HDR (HLG and PQ, as ITU-R BT.2100 defines them) to 8-bit BT.709.
+"""Tone mapping from HDR (the HLG and PQ of ITU-R BT.2100) to 8-bit BT.709.
 
 FFmpeg's scaler can do this too, but takes seconds to set up each converter.
 """
@@ -40,44 +40,38 @@ def tone_map(signal: NDArray[np.uint16], transfer: int, primaries: int) -> Bytes
 
 
 @cache
-def _lookup_tables(transfer: int) -> tuple[_Table, _Table, Bytes]:
-    """Linear light by signal; gain by luminance; output value by light.
+def _lookup_tables(transfer: int) -> tuple[_Table, Bytes]:
+    """Linear light, with reference white at 1, by signal; and the output value by light.
 
-    The last two are indexed by the square root, which keeps the steps fine in the shadows.
+    The second is indexed by the square root, which keeps its steps fine in the shadows.
     """
-    signal, light = np.linspace(0, 1, 2**16), np.linspace(0, 1, _STEPS + 1) ** 2
+    signal = np.linspace(0, 1, 2**16)
     if transfer == ColorTrc.ARIB_STD_B67:
         a, b, c = 0.17883277, 0.28466892, 0.55991073
-        linear = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - c) / a) + b) / 12)
-        nits = _HLG_PEAK_NITS * light ** (_HLG_SYSTEM_GAMMA - 1)
+        scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - c) / a) + b) / 12)
+        # System gamma goes on each channel, as in SDR television and FFmpeg's zscale filter.
+        # BT.2100 puts it on luminance, which looks paler than an SDR camera's picture.
+        nits = _HLG_PEAK_NITS * scene**_HLG_SYSTEM_GAMMA
     else:
         m1, m2, c1, c2, c3 = 0.1593017578125, 78.84375, 0.8359375, 18.8515625, 18.6875
         root = signal ** (1 / m2)
-        linear = (np.maximum(root - c1, 0) / (c2 - c3 * root)) ** (1 / m1)
-        nits = np.full_like(light, _PQ_PEAK_NITS)
-    encoded = np.round(255 * light ** (1 / _DISPLAY_GAMMA)).astype(np.uint8)
-    return linear.astype(np.float32), (nits / _REFERENCE_WHITE_NITS).astype(np.float32), encoded
+        nits = _PQ_PEAK_NITS * (np.maximum(root - c1, 0) / (c2 - c3 * root)) ** (1 / m1)
+    encoded = np.round(255 * np.linspace(0, 1, _STEPS + 1) ** (2 / _DISPLAY_GAMMA))
+    return (nits / _REFERENCE_WHITE_NITS).astype(np.float32), encoded.astype(np.uint8)
 
 
 @kernel
 def _tone_map(
-    signal: NDArray[np.uint16],
-    matrix: _Table,
-    linear: _Table,
-    gains: _Table,
-    encoded: Bytes,
-    rgb: Bytes,
+    signal: NDArray[np.uint16], matrix: _Table, linear: _Table, encoded: Bytes, rgb: Bytes
 ) -> None:
     real = np.float32
     zero, knee, headroom, steps = real(0), real(_KNEE), real(1 - _KNEE), real(_STEPS)
     for y in range(signal.shape[0]):
         for x in range(signal.shape[1]):
             r, g, b = linear[signal[y, x, 0]], linear[signal[y, x, 1]], linear[signal[y, x, 2]]
-            luminance = real(0.2627) * r + real(0.6780) * g + real(0.0593) * b
-            gain = gains[np.uint32(np.sqrt(luminance) * steps + real(0.5))]
-            red = max(gain * (matrix[0, 0] * r + matrix[0, 1] * g + matrix[0, 2] * b), zero)
-            green = max(gain * (matrix[1, 0] * r + matrix[1, 1] * g + matrix[1, 2] * b), zero)
-            blue = max(gain * (matrix[2, 0] * r + matrix[2, 1] * g + matrix[2, 2] * b), zero)
+            red = max(matrix[0, 0] * r + matrix[0, 1] * g + matrix[0, 2] * b, zero)
+            green = max(matrix[1, 0] * r + matrix[1, 1] * g + matrix[1, 2] * b, zero)
+            blue = max(matrix[2, 0] * r + matrix[2, 1] * g + matrix[2, 2] * b, zero)
             # A Reinhard curve above the knee. One factor for all channels keeps the hue.
             peak = max(red, green, blue, knee)
             factor = (knee + headroom * (peak - knee) / (headroom + peak - knee)) / peak

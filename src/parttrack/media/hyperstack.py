@@ -1,4 +1,4 @@
-"""Microscopy TIFF stacks, from ImageJ or in OME-TIFF, whose pages are not all time points."""
+"""Which pages of an image stack are frames: ImageJ and OME-TIFF also use pages for channels."""
 
 import math
 import re
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
+PILLOW_ERRORS = OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError
+"""What Pillow raises for a damaged file."""
 _MAX_CHANNELS = 3
 
 
@@ -23,16 +25,17 @@ class StackLayout(NamedTuple):
         return range(frame, self.frames * self.channels, self.frames)
 
 
-def stack_layout(image: Image.Image, pages: int) -> StackLayout:
+def stack_layout(image: Image.Image) -> StackLayout:
     """The layout that the file declares; `ValueError` if it is no series of 2D pictures."""
     text = str(image.getexif().get(ExifTags.Base.ImageDescription, ""))
-    interleaved = True
+    pages, interleaved = _count_pages(image), True
     if text.startswith("ImageJ="):
         channels, slices, times = (_size(text, name) for name in ("channels", "slices", "frames"))
     elif "<OME" in text:
         channels, slices, times = (_size(text, name) for name in ("SizeC", "SizeZ", "SizeT"))
         channels = math.ceil(channels / len(image.getbands()))  # OME counts RGB as three
-        if channels * slices * times != pages:  # the set is spread over several files
+        is_one_of_several_files = channels * slices * times > pages
+        if is_one_of_several_files and (channels == 1 or pages == slices * times):
             return StackLayout(pages)
         series = "T" if times > 1 else "Z"
         interleaved = not re.search(rf'DimensionOrder="\w*{series}\w*C', text)
@@ -50,6 +53,14 @@ def stack_layout(image: Image.Image, pages: int) -> StackLayout:
         )
     # Declared pages count even if they are missing, so that reading ends with an error.
     return StackLayout(max(slices * times, math.ceil(pages / channels)), channels, interleaved)
+
+
+def _count_pages(image: Image.Image) -> int:
+    """In a truncated stack the broken page counts, so that reading ends with its error."""
+    try:
+        return getattr(image, "n_frames", 1)
+    except PILLOW_ERRORS:
+        return image.tell() + 1
 
 
 def _size(description: str, axis: str) -> int:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from parttrack.media.frames import (
-    MOST_PIXELS,
+    MAX_PIXELS,
     BrokenSourceError,
     Bytes,
     Frames,
@@ -24,13 +24,12 @@ from parttrack.media.frames import (
     over_black,
     too_large,
 )
-from parttrack.media.hyperstack import StackLayout, stack_layout
+from parttrack.media.hyperstack import PILLOW_ERRORS, StackLayout, stack_layout
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 )
-_DEEP_MODES = {"I", "I;16", "I;16L", "I;16B", "F"}
-_DAMAGE = OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError  # as Pillow raises it
+_HIGH_BIT_DEPTH_MODES = {"I", "I;16", "I;16L", "I;16B", "F"}
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -54,10 +53,14 @@ def list_images(folder: Path) -> list[Path]:
 
 class ImageFrame(SourceFrame):
     def __init__(
-        self, index: int, time: float | None, pixels: NDArray[Any], shown: tuple[float, float]
+        self,
+        index: int,
+        time: float | None,
+        pixels: NDArray[Any],
+        display_range: tuple[float, float],
     ) -> None:
         super().__init__(index, time)
-        self._pixels, self._shown = pixels, shown
+        self._pixels, self._display_range = pixels, display_range
 
     @property
     def pixels(self) -> NDArray[Any]:
@@ -67,7 +70,7 @@ class ImageFrame(SourceFrame):
     def rgb(self) -> Bytes:
         if self._pixels.ndim == 3:
             return self._pixels
-        return np.dstack([_to_bytes(self._pixels, self._shown)] * 3)
+        return np.dstack([_to_bytes(self._pixels, self._display_range)] * 3)
 
 
 class ImageSource(Source):
@@ -86,11 +89,11 @@ class ImageSource(Source):
             first = _upright_pixels(image)
             # A phone's JPEG can hold a second picture, which is a preview or a depth map.
             stack = len(self.files) == 1 and image.format != "MPO"
-            self._layout = stack_layout(image, _count_pages(image)) if stack else StackLayout()
+            self._layout = stack_layout(image) if stack else StackLayout()
             self.height, self.width = first.shape[:2]
             self._depth = first.dtype
             others = [self._page(image, page) for page in self._layout.pages(0)[1:]]
-        self._ranges = [_range_to_show(channel) for channel in (first, *others)]
+        self._ranges = [_display_range(channel) for channel in (first, *others)]
 
     def count(self) -> int:
         return len(self.files) * self._layout.frames
@@ -131,29 +134,21 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     """The image, not yet decoded. Whatever goes wrong with it is a `ValueError` that names it."""
     try:
         with Image.open(path) as image:
-            if image.width * image.height > MOST_PIXELS:
+            if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large(str(path)) from None
     except UnidentifiedImageError:
         raise ValueError(f"{path} is not an image, or is damaged.") from None
-    except _DAMAGE as error:
+    except PILLOW_ERRORS as error:
         cause = getattr(error, "strerror", None) or error
         raise ValueError(f"{path} cannot be used: {cause}.") from None
 
 
-def _count_pages(image: Image.Image) -> int:
-    """In a stack that is cut short, the broken page counts, so that reading ends with its error."""
-    try:
-        return getattr(image, "n_frames", 1)
-    except _DAMAGE:
-        return image.tell() + 1
-
-
 def _upright_pixels(image: Image.Image) -> NDArray[Any]:
     ImageOps.exif_transpose(image, in_place=True)
-    if image.mode in _DEEP_MODES:
+    if image.mode in _HIGH_BIT_DEPTH_MODES:
         deep = np.asarray(image)
         return deep.astype(deep.dtype.newbyteorder("="), copy=False)
     if image.has_transparency_data:
@@ -164,19 +159,21 @@ def _upright_pixels(image: Image.Image) -> NDArray[Any]:
 def _composite(channels: list[NDArray[Any]], ranges: list[tuple[float, float]]) -> Bytes:
     """A hyperstack's channels as red, green and blue, each with its own display range."""
     rgb = np.zeros((*channels[0].shape[:2], 3), np.uint8)
-    for colour, (pixels, shown) in enumerate(zip(channels, ranges, strict=True)):
-        rgb[..., colour] = pixels.max(axis=2) if pixels.ndim == 3 else _to_bytes(pixels, shown)
+    for colour, (pixels, display_range) in enumerate(zip(channels, ranges, strict=True)):
+        rgb[..., colour] = (
+            pixels.max(axis=2) if pixels.ndim == 3 else _to_bytes(pixels, display_range)
+        )
     return rgb
 
 
-def _to_bytes(pixels: NDArray[Any], shown: tuple[float, float]) -> Bytes:
-    black, white = shown
+def _to_bytes(pixels: NDArray[Any], display_range: tuple[float, float]) -> Bytes:
+    black, white = display_range
     grey = (np.nan_to_num(pixels.astype(np.float32)) - black) * (255 / (white - black))
     return np.asarray(grey.clip(0, 255).round(), np.uint8)
 
 
-def _range_to_show(pixels: NDArray[Any]) -> tuple[float, float]:
-    """The values of a deep image to show as black and white, since sensors use few of them."""
+def _display_range(pixels: NDArray[Any]) -> tuple[float, float]:
+    """The black and white points of a 16-bit or float image, which rarely fills its range."""
     if pixels.ndim == 3:
         return 0, 255
     black, white = np.percentile(np.nan_to_num(pixels), (0.01, 99.99))

@@ -11,15 +11,22 @@ from urllib.parse import urlsplit
 
 import av
 
-from parttrack.media.decoding import Clock, DecodedFrame, Decoder, View, nominal_rate, open_video
+from parttrack.media.decoding import (
+    Clock,
+    DecodedFrame,
+    Decoder,
+    DisplayTransform,
+    nominal_rate,
+    open_video,
+)
 from parttrack.media.frames import BrokenSourceError, Frames, Source
 
 STALL_SECONDS = 10.0
-LONGEST_WAIT = 0.2
+MAX_LATENCY = 0.2
 """A frame that has waited for this many seconds gives way to a newer one."""
 _CAMERA_DRIVERS = ("v4l2", "avfoundation", "dshow")
-_MOST_WAITING = 64
-_LONGEST_FRAME = 1.0
+_MAX_QUEUED = 64
+_MAX_FRAME_SECONDS = 1.0
 _PROBE_OPTIONS = {"analyzeduration": "200000", "fpsprobesize": "0"}
 # AVFoundation opens a camera only at the exact top rate of one of its modes.
 _AVFOUNDATION_RATES = 30, 29.97, 25, 60, 59.94, 50, 24, 20, 15
@@ -44,7 +51,7 @@ class LiveSource(Source):
     live = True
 
     def __init__(self, address: str, fps: float | None = None) -> None:
-        self.name = _without_secrets(address)
+        self.name = _redacted(address)
         self.keep: Collection[int] = ()
         """Frames that are never dropped, such as those that boxes were drawn on."""
         self._decoder, camera_rate = _connect(address, self.name)
@@ -55,17 +62,17 @@ class LiveSource(Source):
         except (av.FFmpegError, StopIteration):
             self._container.close()
             raise ValueError(f"{self.name} sent no frame that can be decoded.") from None
-        self._view, self._clock = View.of(first, stream), Clock(stream, first, fps)
-        self.width, self.height = self._view.size
+        self._transform, self._clock = DisplayTransform.of(first, stream), Clock(stream, first, fps)
+        self.width, self.height = self._transform.size
         self.rate = nominal_rate(stream, fps or camera_rate)
-        self.pixel_aspect = self._view.pixel_aspect(stream)
+        self.pixel_aspect = self._transform.pixel_aspect(stream)
         self._first = first
         # A recording that is merely fetched from a server can wait.
         self._can_wait = bool(self._container.duration)
-        self._waiting: deque[tuple[float, DecodedFrame]] = deque()
+        self._queue: deque[tuple[float, DecodedFrame]] = deque()
         self._changed = threading.Condition()
         self._started = self._closed = self._drained = False
-        self._fault: Exception | None = None
+        self._error: Exception | None = None
         self._received = 1
 
     def count(self) -> int:
@@ -103,7 +110,7 @@ class LiveSource(Source):
     def _next(self) -> DecodedFrame | None:
         with self._changed:
             # FFmpeg's own timeout does not reach a read from a pipe or a camera.
-            while not (self._waiting or self._drained or self._closed):
+            while not (self._queue or self._drained or self._closed):
                 received = self._received
                 if not self._changed.wait(STALL_SECONDS) and received == self._received:
                     raise self._stalled()
@@ -111,21 +118,21 @@ class LiveSource(Source):
                 return None
             self._drop_late()
             self._changed.notify_all()
-            if self._waiting:
-                return self._waiting.popleft()[1]
-            if self._fault:
-                raise self._fault
+            if self._queue:
+                return self._queue.popleft()[1]
+            if self._error:
+                raise self._error
             self.ended = True
             return None
 
     def _drop_late(self) -> None:
         if self._can_wait:
             return
-        limit = monotonic() - LONGEST_WAIT
-        for entry in list(self._waiting)[:-1]:
+        limit = monotonic() - MAX_LATENCY
+        for entry in list(self._queue)[:-1]:
             due, frame = entry
             if due < limit and frame.index not in self.keep:
-                self._waiting.remove(entry)
+                self._queue.remove(entry)
                 self.dropped += 1
 
     def _receive(self, start: int) -> None:
@@ -134,31 +141,31 @@ class LiveSource(Source):
         try:
             while picture is not None and not self._closed:
                 previous, time = time, self._clock.time(index, picture)
-                scheduled += min(max(time - previous, 0), _LONGEST_FRAME)
+                scheduled += min(max(time - previous, 0), _MAX_FRAME_SECONDS)
                 self._received = index + 1
                 if index >= start:
                     # Frames that come in a burst, ahead of their time, are not late.
                     due = max(scheduled, monotonic())
-                    self._offer(due, DecodedFrame(index, time, picture, self._view))
+                    self._enqueue(due, DecodedFrame(index, time, picture, self._transform))
                 picture, index = next(self._pictures, None), index + 1
         except (av.ExitError, av.BlockingIOError):
-            self._fault = self._stalled()
+            self._error = self._stalled()
         except av.FFmpegError as error:
             cause = f"broke off after frame {index}: {error.strerror}"
-            self._fault = BrokenSourceError(f"{self.name} {cause}.")
+            self._error = BrokenSourceError(f"{self.name} {cause}.")
         finally:
             self._container.close()
             with self._changed:
                 self._drained = True
                 self._changed.notify_all()
 
-    def _offer(self, due: float, frame: DecodedFrame) -> None:
+    def _enqueue(self, due: float, frame: DecodedFrame) -> None:
         with self._changed:
-            self._waiting.append((due, frame))
+            self._queue.append((due, frame))
             self._changed.notify_all()
             self._drop_late()
-            while len(self._waiting) >= _MOST_WAITING and not self._closed:
-                self._changed.wait(LONGEST_WAIT / 4)
+            while len(self._queue) >= _MAX_QUEUED and not self._closed:
+                self._changed.wait(MAX_LATENCY / 4)
                 self._drop_late()
 
     def _decode(self) -> Iterator[av.VideoFrame]:
@@ -207,7 +214,7 @@ def _connect(address: str, name: str) -> tuple[Decoder, float | None]:
     return attempt("pipe:0" if address == "-" else address), None
 
 
-def _without_secrets(address: str) -> str:
+def _redacted(address: str) -> str:
     """Cameras take passwords in their addresses, and messages end up in logs."""
     if "://" not in address:
         return "standard input" if address == "-" else address

@@ -10,9 +10,9 @@ from parttrack.media.drawing import colour_of, font
 from parttrack.media.frames import Bytes
 
 _READABLE_SIDE = 900
-_MOST_NUMBERS = 20
-_TICKS_A_NUMBER = 5
-_PAPER, _INK, _GRID = (250, 250, 248), (30, 30, 30), (255, 255, 255, 70)
+_MAX_MAJOR_TICKS = 20
+_TICKS_PER_MAJOR = 5
+_BACKGROUND, _FOREGROUND, _GRID = (250, 250, 248), (30, 30, 30), (255, 255, 255, 70)
 
 
 def with_rulers(rgb: Bytes, boxes: Iterable[Box] = ()) -> Image.Image:
@@ -24,35 +24,37 @@ def with_rulers(rgb: Bytes, boxes: Iterable[Box] = ()) -> Image.Image:
     zoom = max(1, _READABLE_SIDE // max(width, height))
     picture = Image.fromarray(rgb).resize((width * zoom, height * zoom), Image.Resampling.NEAREST)
     size = max(13, max(picture.size) // 90)
-    lettering, line = font(size), max(1, size // 13)
+    typeface, line = font(size), max(1, size // 13)
     left, top = 4 * size, 5 * size // 2
-    sheet = Image.new("RGB", (picture.width + left + 2 * size, picture.height + top + size), _PAPER)
+    sheet = Image.new(
+        "RGB", (picture.width + left + 2 * size, picture.height + top + size), _BACKGROUND
+    )
     sheet.paste(picture, (left, top))
-    pen = ImageDraw.Draw(sheet, "RGBA")
-    step = _round_step(max(width, height) / _MOST_NUMBERS)
-    for value in range(0, max(width, height) + 1, step // _TICKS_A_NUMBER):
-        numbered = value % step == 0
-        reach = size * (2 if numbered else 1) // 3
+    draw = ImageDraw.Draw(sheet, "RGBA")
+    step = _round_step(max(width, height) / _MAX_MAJOR_TICKS)
+    for value in range(0, max(width, height) + 1, step // _TICKS_PER_MAJOR):
+        major = value % step == 0
+        length = size * (2 if major else 1) // 3
         x, y = left + value * zoom, top + value * zoom
         if value <= width:
-            pen.line((x, top - reach, x, top - 1), _INK, line)
+            draw.line((x, top - length, x, top - 1), _FOREGROUND, line)
         if value <= height:
-            pen.line((left - reach, y, left - 1, y), _INK, line)
-        if numbered and value <= width:
-            pen.line((x, top, x, top + picture.height - 1), _GRID, line)
-            pen.text((x, top - size), str(value), _INK, lettering, "ms")
-        if numbered and value <= height:
-            pen.line((left, y, left + picture.width - 1, y), _GRID, line)
-            pen.text((left - size, y), str(value), _INK, lettering, "rm")
+            draw.line((left - length, y, left - 1, y), _FOREGROUND, line)
+        if major and value <= width:
+            draw.line((x, top, x, top + picture.height - 1), _GRID, line)
+            draw.text((x, top - size), str(value), _FOREGROUND, typeface, "ms")
+        if major and value <= height:
+            draw.line((left, y, left + picture.width - 1, y), _GRID, line)
+            draw.text((left - size, y), str(value), _FOREGROUND, typeface, "rm")
     for id, box in enumerate(boxes, 1):
         x0, y0, x1, y1 = (edge * zoom for edge in box.corners)
         x0, y0, x1, y1 = x0 + left, y0 + top, x1 + left, y1 + top
         border = 2 * line
         outside = (x0 - border, y0 - border, x1 + border - 1, y1 + border - 1)
-        pen.rectangle(outside, outline=colour_of(id), width=border)
+        draw.rectangle(outside, outline=colour_of(id), width=border)
         text = ",".join(f"{number:g}" for number in box)
         at = (max(x0, left), y0 - 1.5 * size if y0 - 1.5 * size > top else y1 + size / 3)
-        pen.text(at, text, colour_of(id), lettering, stroke_width=2 * line, stroke_fill=_INK)
+        draw.text(at, text, colour_of(id), typeface, stroke_width=2 * line, stroke_fill=_FOREGROUND)
     return sheet
 
 

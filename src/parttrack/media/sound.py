@@ -1,4 +1,4 @@
-"""Carrying a video's sound over to a new video."""
+"""Copying or transcoding a video's audio streams into a new video."""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -10,7 +10,7 @@ from av.container import OutputContainer
 from parttrack.media.video import VideoSource, file_address
 from parttrack.media.writer import VideoWriter, as_os_error
 
-# For each container, the sound that browsers play in it, and the encoder for any other.
+# For each container, the audio codecs that browsers play, and the encoder for any other.
 # Vorbis is never copied, because its codec header can hold titles and comments.
 _CODECS = {
     "mp4": ({"aac", "mp3", "opus", "flac"}, "aac"),
@@ -18,9 +18,9 @@ _CODECS = {
     "matroska": ({"aac", "mp3", "opus", "flac"}, "aac"),
     "webm": ({"opus"}, "libopus"),
 }
-_SAMPLE_RATE, _BITS_A_CHANNEL = 48_000, 96_000
-_LEAD_IN = Fraction(1, 1000)  # a codec's run-up ends where the sound begins, give or take rounding
-_LONGEST_RUN_UP = 8192  # samples
+_SAMPLE_RATE, _BIT_RATE_PER_CHANNEL = 48_000, 96_000
+_PRIMING_TOLERANCE = Fraction(1, 1000)  # priming samples end at time 0, give or take rounding
+_MAX_PRIMING = 8192  # samples
 _CLOCK_RESTART = Fraction(1, 2)
 _AUDIBLE_GAP = _SAMPLE_RATE // 20
 
@@ -37,7 +37,7 @@ class Sound:
     ) -> None:
         self._reader = av.open(file_address(source.path))
         self._output, self._remark, self._name = writer.container, remark, source.name
-        self._tracks: dict[int, _Copied] = {}
+        self._tracks: dict[int, _CopiedTrack] = {}
         self._reached = -float("inf")
         playable, fallback = _CODECS[self._output.format.name]
         for stream in self._reader.streams.audio:
@@ -48,13 +48,13 @@ class Sound:
                 remark(f"A sound track of {source.name} cannot be read, and is left out.")
             elif stream.cctx.codec.canonical_name in playable:
                 copy = self._output.add_stream_from_template(stream, opaque=True)
-                if copy.cctx.initial_padding > _LONGEST_RUN_UP:  # trimmed off, and not copied
+                if copy.cctx.initial_padding > _MAX_PRIMING:  # trimmed off, and not copied
                     copy.cctx.initial_padding = 0
-                kind = _Unwrapped if stream.cctx.name == "aac" else _Copied
+                kind = _AacTrack if stream.cctx.name == "aac" else _CopiedTrack
                 self._tracks[stream.index] = kind(stream, copy, source.start_time)
             else:
                 encoder = _add_encoder(self._output, fallback, stream)
-                self._tracks[stream.index] = _Converted(stream, encoder, source.start_time)
+                self._tracks[stream.index] = _TranscodedTrack(stream, encoder, source.start_time)
         self._packets = self._all_packets()
 
     def copy_until(self, time: float | None) -> None:
@@ -73,71 +73,71 @@ class Sound:
         try:
             for packet in self._reader.demux([track.stream for track in self._tracks.values()]):
                 if packet.size:
-                    yield from self._tracks[packet.stream_index].take(packet)
+                    yield from self._tracks[packet.stream_index].process(packet)
         except av.FFmpegError:
             self._remark(f"The sound of {self._name} is damaged, and ends early.")
         for track in self._tracks.values():
-            yield from track.finish()
+            yield from track.flush()
 
 
-class _Copied:
+class _CopiedTrack:
     """One track's packets, moved to the new video's clock."""
 
     def __init__(self, stream: av.AudioStream, target: av.AudioStream, origin: Fraction) -> None:
         self.stream, self._target = stream, target
         assert stream.time_base
-        self._tick = Fraction(stream.time_base.numerator, stream.time_base.denominator)
-        self._shift = -round(origin / self._tick)
+        self._time_base = Fraction(stream.time_base.numerator, stream.time_base.denominator)
+        self._offset = -round(origin / self._time_base)
         self._latest: int | None = None
         self._end = 0
         target.disposition = stream.disposition
 
-    def take(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
-        stamp = self._end if packet.pts is None else packet.pts + self._shift
-        if self._latest is not None and stamp <= self._latest:
-            if (self._latest - stamp) * self._tick > _CLOCK_RESTART:  # joined recordings
-                self._shift += self._end - stamp
-                stamp = self._end
-            stamp = max(stamp, self._latest + 1)
-        packet.pts = packet.dts = self._latest = stamp
-        self._end = stamp + (packet.duration or 0)
-        if self._end * self._tick >= -_LEAD_IN:
-            yield from self._passed(packet)
+    def process(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+        timestamp = self._end if packet.pts is None else packet.pts + self._offset
+        if self._latest is not None and timestamp <= self._latest:
+            if (self._latest - timestamp) * self._time_base > _CLOCK_RESTART:  # joined recordings
+                self._offset += self._end - timestamp
+                timestamp = self._end
+            timestamp = max(timestamp, self._latest + 1)
+        packet.pts = packet.dts = self._latest = timestamp
+        self._end = timestamp + (packet.duration or 0)
+        if self._end * self._time_base >= -_PRIMING_TOLERANCE:
+            yield from self._output_packets(packet)
 
-    def finish(self) -> Iterator["av.Packet[Any]"]:
+    def flush(self) -> Iterator["av.Packet[Any]"]:
         return iter(())
 
-    def _passed(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+    def _output_packets(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
         packet.stream = self._target
         yield packet
 
 
-class _Unwrapped(_Copied):
-    """AAC. In MPEG-TS each packet has a header, which MP4 written in fragments refuses."""
+class _AacTrack(_CopiedTrack):
+    """AAC. In MPEG-TS each packet has an ADTS header, which fragmented MP4 refuses."""
 
     def __init__(self, stream: av.AudioStream, target: av.AudioStream, origin: Fraction) -> None:
         super().__init__(stream, target, origin)
         self._filter = av.BitStreamFilterContext("aac_adtstoasc", stream)
 
-    def _passed(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+    def _output_packets(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
         for bare in self._filter.filter(packet):
-            bare.time_base = self._tick
-            yield from super()._passed(bare)
+            bare.time_base = self._time_base
+            yield from super()._output_packets(bare)
 
 
-class _Converted(_Copied):
-    """A track that browsers would not play, encoded anew."""
+class _TranscodedTrack(_CopiedTrack):
+    """A track that browsers would not play, transcoded."""
 
     _resampler: av.AudioResampler | None = None
     _shape: object = None
     _samples: int | None = None
 
-    def finish(self) -> Iterator["av.Packet[Any]"]:
+    def flush(self) -> Iterator["av.Packet[Any]"]:
         if self._resampler:
             yield from self._encoded(self._resampler.resample(None))
             yield from self._target.encode(None)
 
-    def _passed(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+    def _output_packets(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
         try:
             frames = self.stream.decode(packet)
         except av.InvalidDataError:  # one bad packet is a click, as in a player
@@ -148,7 +148,7 @@ class _Converted(_Copied):
                 encoder = self._target.cctx
                 self._resampler = av.AudioResampler(encoder.format, encoder.layout, _SAMPLE_RATE)
                 self._shape = shape
-            due = round((frame.pts or 0) * self._tick * _SAMPLE_RATE)
+            due = round((frame.pts or 0) * self._time_base * _SAMPLE_RATE)
             if self._samples is None or due > self._samples + _AUDIBLE_GAP:
                 self._samples = due
             frame.pts = None
@@ -166,5 +166,5 @@ def _add_encoder(output: OutputContainer, codec: str, like: av.AudioStream) -> a
     stream = output.add_stream(codec, _SAMPLE_RATE)
     assert isinstance(stream, av.AudioStream)
     stream.cctx.layout = "mono" if channels == 1 else "stereo"
-    stream.cctx.bit_rate = _BITS_A_CHANNEL * channels
+    stream.cctx.bit_rate = _BIT_RATE_PER_CHANNEL * channels
     return stream

@@ -10,7 +10,7 @@ import av
 from av.video.frame import PictureType
 
 from parttrack.media.canvas import Canvas
-from parttrack.media.decoding import USUAL_RATE
+from parttrack.media.decoding import DEFAULT_RATE
 from parttrack.media.video import file_address
 
 H264 = "libx264", {"preset": "veryfast", "crf": "20"}
@@ -22,9 +22,9 @@ _FORMATS = {
     ".mkv": ("matroska", H264),
     ".webm": ("webm", VP9),
 }
-# A whole number of these makes a millisecond, and a frame at every usual rate.
-_TICK = Fraction(1, 360_000)
-LARGEST_SIDE = 16384
+# This divides a millisecond, and the frame interval of every common rate.
+_TIME_BASE = Fraction(1, 360_000)
+MAX_SIDE = 16384
 # Written in fragments, so that it plays however it is cut off; closing makes it an ordinary file.
 _MP4_OPTIONS = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "1000000"}
 
@@ -35,8 +35,8 @@ def check_video_name(path: Path) -> None:
 
 
 def check_video_size(width: int, height: int) -> None:
-    if max(width, height) > LARGEST_SIDE:
-        raise ValueError(f"A video can be at most {LARGEST_SIDE} pixels wide and high.")
+    if max(width, height) > MAX_SIDE:
+        raise ValueError(f"A video can be at most {MAX_SIDE} pixels wide and high.")
 
 
 class VideoWriter:
@@ -50,7 +50,7 @@ class VideoWriter:
         self, path: Path, rate: Fraction | None = None, pixel_aspect: Fraction = Fraction(1)
     ) -> None:
         check_video_name(path)
-        self._rate, self._pixel_aspect = rate or USUAL_RATE, pixel_aspect
+        self._rate, self._pixel_aspect = rate or DEFAULT_RATE, pixel_aspect
         kind, (codec, options) = _FORMATS[path.suffix.lower()]
         with as_os_error():
             self.container = av.open(
@@ -62,9 +62,9 @@ class VideoWriter:
         stream = self.container.add_stream(codec, self._rate, dict(options))
         assert isinstance(stream, av.VideoStream)
         self._stream = stream
-        self._duration = max(1, round(1 / self._rate / _TICK))
+        self._duration = max(1, round(1 / self._rate / _TIME_BASE))
         self._origin = 0.0
-        self._stamp = -1
+        self._pts = -1
         self.written = 0
 
     def write(self, canvas: Canvas, time: float | None = None) -> None:
@@ -73,13 +73,13 @@ class VideoWriter:
         if not self.written:
             self._begin(canvas)
             self._origin = time
-        stamp = round((time - self._origin) * _TICK.denominator)
-        if stamp <= self._stamp:  # the source's clock jumped back, and players need it to rise
-            self._origin -= (self._stamp + self._duration - stamp) / _TICK.denominator
-            stamp = self._stamp + self._duration
+        pts = round((time - self._origin) * _TIME_BASE.denominator)
+        if pts <= self._pts:  # the source's clock jumped back, and players need it to rise
+            self._origin -= (self._pts + self._duration - pts) / _TIME_BASE.denominator
+            pts = self._pts + self._duration
         picture = canvas.picture
-        picture.pts = self._stamp = stamp
-        picture.time_base, picture.pict_type = _TICK, PictureType.NONE
+        picture.pts = self._pts = pts
+        picture.time_base, picture.pict_type = _TIME_BASE, PictureType.NONE
         self._encode(picture)
         self.written += 1
 
@@ -92,7 +92,7 @@ class VideoWriter:
         check_video_size(canvas.width, canvas.height)
         encoder = self._stream.cctx
         encoder.width, encoder.height, encoder.pix_fmt = canvas.width, canvas.height, "yuv420p"
-        encoder.time_base = self._stream.time_base = _TICK
+        encoder.time_base = self._stream.time_base = _TIME_BASE
         encoder.sample_aspect_ratio = self._pixel_aspect
         encoder.thread_type = "FRAME"
         for tag, value in canvas.tags._asdict().items():

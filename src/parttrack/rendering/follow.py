@@ -7,8 +7,8 @@ import numpy as np
 from parttrack.geometry import Box
 from parttrack.io.track_table import Flags, Floats, Integers, TrackTable, spans
 from parttrack.media.canvas import Canvas
-from parttrack.media.frames import MOST_PIXELS
-from parttrack.media.writer import LARGEST_SIDE
+from parttrack.media.frames import MAX_PIXELS
+from parttrack.media.writer import MAX_SIDE
 
 _SMALLEST_SIDE = 16
 _CALM_SECONDS = 0.8
@@ -23,10 +23,10 @@ _FASTEST_PAN = 0.1
 class Follow:
     def __init__(self, track: TrackTable, size: tuple[int, int], rate: float) -> None:
         width, height = size
-        if min(size) < _SMALLEST_SIDE or max(size) > LARGEST_SIDE or width * height > MOST_PIXELS:
+        if min(size) < _SMALLEST_SIDE or max(size) > MAX_SIDE or width * height > MAX_PIXELS:
             raise ValueError(
-                f"--follow takes sides from {_SMALLEST_SIDE} to {LARGEST_SIDE} pixels, and at most "
-                f"{MOST_PIXELS // 10**6} megapixels; not {width}x{height}."
+                f"--follow takes sides from {_SMALLEST_SIDE} to {MAX_SIDE} pixels, and at most "
+                f"{MAX_PIXELS // 10**6} megapixels; not {width}x{height}."
             )
         self._size = width, height = width + width % 2, height + height % 2
         source, rows = track.source, track.single("--follow")

@@ -12,7 +12,7 @@ import numpy as np
 from parttrack.io.outputs import check_outputs
 from parttrack.io.track_table import Progress, Rows, TrackTable, inputs_of, recorded_source
 from parttrack.media.canvas import Canvas
-from parttrack.media.decoding import USUAL_RATE
+from parttrack.media.decoding import DEFAULT_RATE
 from parttrack.media.frames import Source, garbled_from
 from parttrack.media.prefetch import prefetched
 from parttrack.media.sound import Sound
@@ -121,4 +121,4 @@ def _rate_of(track: TrackTable) -> Fraction:
     """The rate at which images were tracked."""
     timed = track.table[(track.table["time"] > 0) & (track.table["frame"] > 0)]
     rate = np.median(timed["frame"] / timed["time"]) if len(timed) else 0
-    return Fraction(min(rate, 100_000)).limit_denominator(1001) or USUAL_RATE
+    return Fraction(min(rate, 100_000)).limit_denominator(1001) or DEFAULT_RATE
