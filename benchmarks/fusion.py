@@ -16,7 +16,7 @@ from scipy.stats import spearmanr
 import parttrack
 from parttrack import Box
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.evaluation.trackers import TrackerSpec
 from parttrack.pipeline.executor import Executor
 
@@ -112,8 +112,10 @@ def disturbances(sequences, entrants):
 def ablation(data):
     entrants = [TrackerSpec("fusion", options, label=name) for name, options in ENTRANTS.items()]
     groups = [data / "papers", data / "otb"], [data / "wild"]
-    timed = evaluate([one.head(100) for one in find_sequences([data / "papers"])], entrants)
-    runs = [evaluate(find_sequences(group), entrants, executor=Executor()) for group in groups]
+    timed = score_trackers([one.head(100) for one in find_sequences([data / "papers"])], entrants)
+    runs = [
+        score_trackers(find_sequences(group), entrants, executor=Executor()) for group in groups
+    ]
     disturbed = disturbances(find_sequences([*groups[0], *groups[1]]), ENTRANTS)
     print("| | AUC, OTB | AUC, wild | Update, ms | Cut: lost | Cut: found again | Patch | Bar |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")

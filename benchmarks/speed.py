@@ -12,7 +12,7 @@ import time
 import numpy as np
 
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.trackers.registry import TRACKER_NAMES
 
 BASELINE = "csrt"
@@ -28,7 +28,7 @@ def main():
 
     sequences = [one.head(arguments.frames or None) for one in find_sequences(arguments.datasets)]
     names = dict.fromkeys([*(arguments.tracker or TRACKER_NAMES), BASELINE])
-    done = evaluate(
+    done = score_trackers(
         sequences, names, clock=time.thread_time if arguments.cpu else time.perf_counter
     )
     if done.errors:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from parttrack.evaluation.datasets import find_sequences
 from parttrack.evaluation.metrics import centre_offsets
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.evaluation.trackers import TrackerSpec
 from parttrack.geometry import Box
 from parttrack.trackers.wpm import WeightedPartsTracker
@@ -59,7 +59,7 @@ def figures(summary):
 
 def compare(sequences, variants, seeds, rivals=()):
     entrants = [TrackerSpec("wpm", options, label) for label, options in variants.items()]
-    return evaluate(sequences, [*entrants, *rivals], seeds=range(seeds)).trackers
+    return score_trackers(sequences, [*entrants, *rivals], seeds=range(seeds)).trackers
 
 
 def save(figure, folder, name):

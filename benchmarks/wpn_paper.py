@@ -14,7 +14,7 @@ import numpy as np
 
 from parttrack.evaluation.datasets import find_sequences
 from parttrack.evaluation.metrics import overlaps
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.evaluation.trackers import TrackerSpec
 from parttrack.geometry import Box
 from parttrack.trackers.wpn import PNBlocksTracker
@@ -115,7 +115,7 @@ def main():
         parser.error(f"the datasets lack {', '.join(missing)}")
     published = published_columns(arguments.published) if arguments.published else {}
     variants = [TrackerSpec("wpn", options, label) for label, options in VARIANTS.items()]
-    done = evaluate(
+    done = score_trackers(
         [found[name] for name in (*EIGHT, *STAND_INS)],
         ["wpn", *arguments.peer, *variants],
         seeds=range(arguments.seeds),

@@ -7,9 +7,7 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-from PIL import Image
-
-from parttrack.cli import main
+import parttrack
 from parttrack.synthetic import Scene
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -18,16 +16,10 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
     shake = [3 * math.sin(frame / 2) for frame in range(50)]
     car = [(20 + 4 * frame + jolt, 150, 60, 36) for frame, jolt in enumerate(shake)]
     sign = [(150 + jolt, 40, 40, 40) for jolt in shake]
-    Path("road").mkdir()
-    for number, picture in enumerate(Scene([car, sign])):
-        Image.fromarray(picture).save(f"road/{number}.jpg", quality=95)
+    Scene([car, sign]).save("road.mp4", fps=50)
 
-    for command in (
-        "track road --fps 50 --box 20,150,60,36 --box 150,40,40,40 -o track.csv",
-        "export road track.csv --format motion --scale 4.5/60 --relative-to 2 -o speed.csv",
-    ):
-        if status := main(command.split()):
-            raise SystemExit(status)
+    track = parttrack.track("road.mp4", [car[0], sign[0]])
+    parttrack.export("road.mp4", track, "motion", "speed.csv", scale=4.5 / 60, relative_to=2)
 
     rows = csv.DictReader(Path("speed.csv").read_text().splitlines())
     speeds = [float(row["speed"]) for row in rows if row["speed"] and row["at_edge"] == "0"]

@@ -3,8 +3,6 @@
 import tempfile
 from pathlib import Path
 
-import av
-
 import parttrack
 from parttrack.synthetic import Scene, wander
 
@@ -13,11 +11,7 @@ BOX = (130, 100, 48, 40)
 with tempfile.TemporaryDirectory() as folder:
     # In place of your own clip: two seconds of a drawn scene.
     clip = Path(folder) / "clip.mp4"
-    with av.open(clip, "w") as video:
-        stream = video.add_stream("libx264", 25, width=320, height=240)
-        for picture in Scene([wander(BOX, 50)]):
-            video.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
-        video.mux(stream.encode(None))
+    Scene([wander(BOX, 50)]).save(clip, fps=25)
 
     for row in parttrack.track(clip, BOX, label="tile"):
         where = "nowhere" if row.box is None else "at ({:.1f}, {:.1f})".format(*row.box.centre)

@@ -7,7 +7,9 @@ for frame, box in zip(scene, scene.paths[0]): ...
 
 import colorsys
 import math
+import os
 from collections.abc import Container, Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,9 @@ from PIL import Image, ImageDraw
 
 from parttrack.geometry import Box
 
-Path = list[Box | None]
+__all__ = ["Scene", "glide", "hidden", "wander"]
+
+Trajectory = list[Box | None]
 """A target's box on each frame, or None where it is absent."""
 
 _SPRITE = 128
@@ -24,7 +28,7 @@ _NOISE_SHIFTS = 4096
 _PEBBLES = ((132, 138, 130), (104, 118, 116), (150, 144, 128), (92, 110, 92), (118, 124, 138))
 
 
-def glide(start: Sequence[float], end: Sequence[float], frames: int) -> Path:
+def glide(start: Sequence[float], end: Sequence[float], frames: int) -> Trajectory:
     """A straight path at steady speed; the box grows or shrinks if the ends differ in size."""
     return [Box(*row) for row in np.linspace(start, end, frames, dtype=float).tolist()]
 
@@ -36,9 +40,9 @@ def wander(
     reach: tuple[float, float] = (60.0, 30.0),
     period: float = 120.0,
     growth: float = 1.0,
-) -> Path:
+) -> Trajectory:
     """A figure of eight from `box`, `reach` pixels to each side, ending `growth` times as large."""
-    path: Path = []
+    path: Trajectory = []
     for index in range(frames):
         angle = 2 * math.pi * index / period
         moved = Box(*box).shifted(reach[0] * math.sin(angle), reach[1] * math.sin(2 * angle))
@@ -46,7 +50,7 @@ def wander(
     return path
 
 
-def hidden(path: Path, frames: Container[int]) -> Path:
+def hidden(path: Trajectory, frames: Container[int]) -> Trajectory:
     """`path` with its target absent on `frames`."""
     return [None if index in frames else box for index, box in enumerate(path)]
 
@@ -65,7 +69,7 @@ class Scene:
         *,
         size: tuple[int, int] = (320, 240),
         seed: int = 0,
-        bar: Box | tuple[float, float, float, float] | Path | None = None,
+        bar: Box | tuple[float, float, float, float] | Trajectory | None = None,
         pan: tuple[float, float] = (0.0, 0.0),
         noise: float = 0.0,
     ) -> None:
@@ -80,7 +84,7 @@ class Scene:
         rng = np.random.default_rng([seed, 0])
         self._ground = _ground(rng, size)
         if bar is not None:
-            bars: Path = bar if isinstance(bar, list) else [Box(*bar)] * len(self)
+            bars: Trajectory = bar if isinstance(bar, list) else [Box(*bar)] * len(self)
             self._layers.append((_plank(rng), bars))
         grains = 3 * size[0] * size[1] + _NOISE_SHIFTS if noise else 0
         self._noise = np.rint(rng.standard_normal(grains, np.float32) * noise).astype(np.int16)
@@ -107,6 +111,31 @@ class Scene:
     def truth(self, target: int = 0) -> NDArray[np.float64]:
         """The target's x, y, w, h on each frame, with NaN where it is absent."""
         return np.array([box or (np.nan,) * 4 for box in self.paths[target]], float)
+
+    def save(self, path: str | os.PathLike[str], fps: float = 30) -> None:
+        """Write a video such as clip.mp4 or, for a name with no suffix, a folder of PNG files."""
+        from parttrack.io.outputs import (
+            atomic_folder,
+            atomic_output,
+            check_new_folder,
+            check_outputs,
+        )
+        from parttrack.media.canvas import Canvas
+        from parttrack.media.frames import given_rate
+        from parttrack.media.writer import VideoWriter, check_video_name
+
+        path = Path(path)
+        if path.suffix and not path.is_dir():
+            check_video_name(path)
+            check_outputs([path])
+            with atomic_output(path) as scratch, VideoWriter(scratch, given_rate(fps)) as writer:
+                for picture in self:
+                    writer.write(Canvas.of_rgb(picture))
+        else:
+            check_new_folder(path)
+            with atomic_folder(path) as folder:
+                for index, picture in enumerate(self):
+                    Image.fromarray(picture).save(folder / f"{index:06d}.png", compress_level=1)
 
     def _slid_ground(self, dx: float, dy: float) -> NDArray[np.uint8]:
         if not dx and not dy:

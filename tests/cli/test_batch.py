@@ -5,11 +5,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from parttrack import batch
 from parttrack.cli import main
 from parttrack.io.batch_file import read_batch
-from parttrack.pipeline.batch import Status, run_batch
-from parttrack.pipeline.executor import Executor
-from parttrack.pipeline.segments import Settings
+from parttrack.pipeline.batch import Status
 from parttrack.synthetic import Scene, wander
 from tests.evaluation.layouts import write_images, write_video
 from tests.pipeline.cluster import cluster, wait_until
@@ -34,11 +33,8 @@ def command(folder, *more):
 
 
 def statuses(folder, **options):
-    settings = Settings(tracker="wpm", options=options)
-    outcomes = run_batch(
-        read_batch(folder / "jobs.csv"), folder / "out", settings, Executor(workers=0)
-    )
-    return {outcome.clip.source.name: outcome.status for outcome in outcomes}
+    results = batch(folder / "jobs.csv", folder / "out", tracker="wpm", options=options, workers=0)
+    return {result.source.name: result.status for result in results}
 
 
 def alone(clip):

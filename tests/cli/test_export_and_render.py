@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from parttrack import render
 from parttrack.cli import main
 from parttrack.io.track_files import write_track
-from parttrack.rendering import render_track
 from parttrack.rendering.blur import Blur
 from tests.io.rows import rows_of
 from tests.media.clips import number_of, numbered, packet_places, read_plainly, write_clip
@@ -164,7 +164,7 @@ def test_a_cancelled_render_spares_the_earlier_video():
     Path("out.mp4").write_text("earlier")
     before = everything()
     with pytest.raises(RuntimeError, match="40"):
-        render_track("clip.mp4", ROWS, "out.mp4", progress=cancel)
+        render("clip.mp4", ROWS, "out.mp4", progress=cancel)
     assert everything() == before
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.evaluation.sequences import LabelledSequence
 from parttrack.synthetic import Scene, glide, hidden, wander
 from parttrack.trackers.registry import TRACKER_NAMES
@@ -54,7 +54,9 @@ def measure(tracker, cases, runs):
         for row, run in enumerate(runs):
             truth = case.truth.copy()
             truth[0] += np.random.default_rng(run).uniform(-0.01, 0.01, 4)
-            done = evaluate([replace(case, footage=frames, truth=truth)], [tracker], seeds=[run])
+            done = score_trackers(
+                [replace(case, footage=frames, truth=truth)], [tracker], seeds=[run]
+            )
             assert not done.errors
             overall = done.trackers[tracker].overall.scores
             scores[row, column] = [getattr(overall, name) for name in MEASURES]

@@ -7,7 +7,7 @@ import pytest
 import parttrack
 from parttrack.evaluation.report import failure_frame
 from parttrack.evaluation.saved import save_trace
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.evaluation.sequences import LabelledSequence
 from parttrack.evaluation.trackers import PEER_NAMES, NotInstalledError, TrackerSpec
 from parttrack.pipeline.executor import Executor
@@ -30,14 +30,14 @@ def trace_of(done, title):
 
 
 def test_a_box_that_stays_behind_has_known_scores():
-    scores = evaluate([sliding()], [STILL]).trackers[STILL].overall.scores
+    scores = score_trackers([sliding()], [STILL]).trackers[STILL].overall.scores
     assert scores.cle == pytest.approx(19.5)
     assert (scores.precision, scores.cdr) == (21 / 40, 14 / 40)
 
 
 def test_our_trackers_give_the_library_boxes_whatever_their_company():
     sequence = sliding()
-    done = evaluate([sequence], [SCRIBBLES, "wpm"], seeds=[3])
+    done = score_trackers([sequence], [SCRIBBLES, "wpm"], seeds=[3])
     tracker, frames = parttrack.create("wpm", seed=3), list(sequence.frames())
     expected = [tracker.init(frames[0], sequence.truth[0]).box]
     expected += [tracker.update(frame).box for frame in frames[1:]]
@@ -56,18 +56,18 @@ def test_frames_are_made_once_and_not_kept():
             return frame
 
     sequence = LabelledSequence("long", Watched(), np.tile([9.0, 9, 20, 20], (200, 1)))
-    evaluate([sequence], [STILL, SEEDED], protocol="tre", seeds=[0, 1])
+    score_trackers([sequence], [STILL, SEEDED], protocol="tre", seeds=[0, 1])
     assert len(drawn) == 200
     assert most_alive <= 33
 
 
 def test_temporal_runs_are_pooled_by_frame():
-    scores = evaluate([sliding(22)], [STILL], protocol="tre").trackers[STILL].overall.scores
+    scores = score_trackers([sliding(22)], [STILL], protocol="tre").trackers[STILL].overall.scores
     assert scores.cle == pytest.approx(np.mean([*range(22), *range(21), *range(20)]))
 
 
 def test_spatial_runs_start_from_perturbed_boxes_but_score_the_first_frame_as_true():
-    done = evaluate([sliding(2, step=0)], [STILL], protocol="sre")
+    done = score_trackers([sliding(2, step=0)], [STILL], protocol="sre")
     traces = done.trackers[STILL].traces["slide"][0]
     assert {tuple(trace.boxes[0]) for trace in traces} == {(40, 40, 40, 40)}
     assert len({tuple(trace.boxes[1]) for trace in traces}) == 12
@@ -75,7 +75,7 @@ def test_spatial_runs_start_from_perturbed_boxes_but_score_the_first_frame_as_tr
 
 def test_seeds_give_a_spread_and_unseeded_trackers_run_once():
     entrant = TrackerSpec(SEEDED, {"step": 2}, label="seeded")
-    done = evaluate([sliding(2, step=0)], [entrant, STILL], seeds=[0, 1, 2])
+    done = score_trackers([sliding(2, step=0)], [entrant, STILL], seeds=[0, 1, 2])
     seeded = done.trackers["seeded"].overall
     assert (seeded.scores.cle, seeded.spread("cle")) == (1, 1)
     assert done.trackers[STILL].seeds == (0,)
@@ -83,13 +83,13 @@ def test_seeds_give_a_spread_and_unseeded_trackers_run_once():
 
 def test_only_update_is_timed():
     ticks = iter(range(1000))
-    done = evaluate([sliding(10)], [STILL], clock=lambda: next(ticks) / 50)
+    done = score_trackers([sliding(10)], [STILL], clock=lambda: next(ticks) / 50)
     assert done.trackers[STILL].overall.fps == pytest.approx(50)
     assert len(done.trackers[STILL].overall.update_seconds) == 9
 
 
 def test_a_lost_tracker_keeps_its_last_box():
-    trace = trace_of(evaluate([sliding(4)], [SCRIBBLES]), SCRIBBLES)
+    trace = trace_of(score_trackers([sliding(4)], [SCRIBBLES]), SCRIBBLES)
     assert trace.boxes.tolist() == [[40, 40, 40, 40]] * 4
     assert trace.found.tolist() == [True, False, False, False]
 
@@ -97,12 +97,16 @@ def test_a_lost_tracker_keeps_its_last_box():
 def test_unlabelled_frames_are_not_absent_frames():
     absent = sliding(4, step=0, absent=(0, 2))
     unknown = sliding(4, step=0, absent=(0, 2), unlabelled=(0, 2))
-    scores = [evaluate([one], [STILL]).trackers[STILL].overall.scores for one in (absent, unknown)]
+    scores = [
+        score_trackers([one], [STILL]).trackers[STILL].overall.scores for one in (absent, unknown)
+    ]
     assert [one.lt_precision for one in scores] == [2 / 3, 1]
 
 
 def test_crashes_are_blamed_on_the_right_tracker():
-    done = evaluate([sliding(10, step=0)], [STILL, RAISES, DIES], executor=Executor(workers=1))
+    done = score_trackers(
+        [sliding(10, step=0)], [STILL, RAISES, DIES], executor=Executor(workers=1)
+    )
     assert done.errors == [
         f"{RAISES} on slide: Crashed on frame 5: RuntimeError: out of <ideas>",
         f"{DIES} on slide: Its process died, with exit code 9.",
@@ -112,7 +116,7 @@ def test_crashes_are_blamed_on_the_right_tracker():
 
 @pytest.mark.parametrize("name", PEER_NAMES)
 def test_each_peer_follows_a_slow_target(name):
-    done = evaluate([sliding(10, step=2)], [name])
+    done = score_trackers([sliding(10, step=2)], [name])
     assert not done.errors
     assert done.trackers[name].overall.scores.cle < 7  # standing still gives 9
 
@@ -125,7 +129,7 @@ def test_opencv_is_given_bgr():
     tracker = cv2.TrackerCSRT.create()
     tracker.init(frames[0], (40, 40, 40, 40))
     expected = [list(tracker.update(frame)[1]) for frame in frames[1:]]
-    assert trace_of(evaluate([sequence], ["CSRT"]), "CSRT").boxes[1:].tolist() == expected
+    assert trace_of(score_trackers([sequence], ["CSRT"]), "CSRT").boxes[1:].tolist() == expected
     assert TrackerSpec("csrt").driver(0).prepare(np.uint8([[[1, 2, 3]]])).tolist() == [[[3, 2, 1]]]
 
 
@@ -138,10 +142,10 @@ def test_a_missing_peer_says_how_to_install_it(monkeypatch, name, module):
 
 def test_saved_boxes_score_as_the_run_that_made_them(tmp_path):
     sequence = sliding(absent=(0, 5), origin=1)
-    live = evaluate([sequence], [SCRIBBLES])
+    live = score_trackers([sequence], [SCRIBBLES])
     save_trace(tmp_path, sequence, trace_of(live, SCRIBBLES))
     assert np.loadtxt(tmp_path / "slide.txt", delimiter=",")[1].tolist() == [42, 41, 40, 40]
-    saved = evaluate([sequence], [str(tmp_path)]).trackers[str(tmp_path)].overall
+    saved = score_trackers([sequence], [str(tmp_path)]).trackers[str(tmp_path)].overall
     assert saved.as_json() == live.trackers[SCRIBBLES].overall.as_json() | {"fps": None}
 
 
@@ -155,10 +159,10 @@ def test_saved_boxes_score_as_the_run_that_made_them(tmp_path):
 )
 def test_saved_boxes_from_other_tools(tmp_path, name, text):
     folder = str(tmp_path)
-    assert "There is no" in evaluate([sliding(3)], [folder]).errors[0]
+    assert "There is no" in score_trackers([sliding(3)], [folder]).errors[0]
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text(text)
-    trace = trace_of(evaluate([sliding(3)], [folder]), folder)
+    trace = trace_of(score_trackers([sliding(3)], [folder]), folder)
     assert trace.boxes.tolist() == [[40, 40, 40, 40], [1, 2, 3, 4], [1, 2, 3, 4]]
     assert trace.found.tolist() == [True, True, False]
 
@@ -166,12 +170,12 @@ def test_saved_boxes_from_other_tools(tmp_path, name, text):
 def test_saved_boxes_of_another_length_are_refused(tmp_path):
     (tmp_path / "slide.txt").write_text("1,2,3,4\n" * 2)
     with pytest.raises(ValueError, match=r"slide has 3 frames, but .* has 2 boxes"):
-        evaluate([sliding(3)], [str(tmp_path)])
+        score_trackers([sliding(3)], [str(tmp_path)])
 
 
 def test_the_failure_shown_is_where_the_longest_one_begins():
     sequence = sliding(20, step=0, absent=(12,))
-    trace = trace_of(evaluate([sequence], [STILL]), STILL)
+    trace = trace_of(score_trackers([sequence], [STILL]), STILL)
     assert failure_frame(trace, sequence.truth) is None
     trace.boxes[[3, 4, 5, 10, 11, 13, 14], 0] += 50
     assert failure_frame(trace, sequence.truth) == 10

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from parttrack.exporting import FORMATS, export_track
+from parttrack import export
+from parttrack.exporting import FORMATS
 from parttrack.io.track_files import write_track
 from parttrack.media.video import VideoSource
 from tests.io.rows import rows_of
@@ -47,7 +48,7 @@ def corners(box):
 @pytest.mark.filterwarnings("ignore:Operation with tuple")  # inside motmetrics
 def test_motmetrics_reads_the_visible_boxes(clip, tmp_path):
     motmetrics = pytest.importorskip("motmetrics")
-    export_track(clip, ROWS, "mot", tmp_path / "out.txt")
+    export(clip, ROWS, "mot", tmp_path / "out.txt")
     table = motmetrics.io.loadtxt(tmp_path / "out.txt", fmt="mot15-2D")
     read = {(frame - 1, id): tuple(row.iloc[:4]) for (frame, id), row in table.iterrows()}
     assert read == SEEN
@@ -56,7 +57,7 @@ def test_motmetrics_reads_the_visible_boxes(clip, tmp_path):
 
 
 def test_mot_has_no_id_0(clip, tmp_path):
-    remarks = export_track(clip, rows_of(DOG[:1], 0) + rows_of(DOG[:1], 1), "mot", tmp_path / "o")
+    remarks = export(clip, rows_of(DOG[:1], 0) + rows_of(DOG[:1], 1), "mot", tmp_path / "o")
     assert np.loadtxt(tmp_path / "o", delimiter=",")[:, 1].tolist() == [1, 2]
     assert "one higher" in remarks[0]
 
@@ -87,7 +88,7 @@ IN_CVAT = {
 
 
 def test_cvat_shows_each_visible_box_and_no_other(clip, tmp_path):
-    export_track(clip, ROWS, "cvat", tmp_path / "out.xml")
+    export(clip, ROWS, "cvat", tmp_path / "out.xml")
     assert as_cvat_imports(tmp_path / "out.xml", 8) == IN_CVAT
     assert ElementTree.parse(tmp_path / "out.xml").findtext("meta/task/name") == clip.name
 
@@ -95,7 +96,7 @@ def test_cvat_shows_each_visible_box_and_no_other(clip, tmp_path):
 def test_a_changed_label_starts_a_cvat_track_and_an_empty_one_does_not(clip, tmp_path):
     labels = ["", "pup", "", "dog\uffff", ""]
     rows = [replace(row, label=text) for row, text in zip(rows_of(DOG[:5]), labels, strict=True)]
-    export_track(clip, rows, "cvat", tmp_path / "out.xml")
+    export(clip, rows, "cvat", tmp_path / "out.xml")
     shown = {key: value[0] for key, value in as_cvat_imports(tmp_path / "out.xml", 8).items()}
     assert shown == {(n, 1): "pup" for n in range(3)} | {(n, 2): "dog\ufffd" for n in (3, 4)}
 
@@ -115,7 +116,7 @@ print(json.dumps([
 @pytest.mark.skipif("DATUMARO_PYTHON" not in environ, reason="DATUMARO_PYTHON is not set")
 def test_datumaro_reads_cvat(clip, tmp_path):
     """Datumaro brings its own OpenCV, so it lives in another environment."""
-    export_track(clip, ROWS, "cvat", tmp_path / "out.xml")
+    export(clip, ROWS, "cvat", tmp_path / "out.xml")
     command = [environ["DATUMARO_PYTHON"], "-c", DATUMARO, tmp_path / "out.xml"]
     read = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     assert {(frame, id): rest for frame, id, *rest in read} == IN_CVAT
@@ -127,7 +128,7 @@ def test_got10k_scores_otb_against_labels_that_count_from_1(clip, tmp_path):
     rows = rows_of([CAR[0], "lost", CAR[4], "absent"], start=2)
     truth = np.add([CAR[0]] * 4 + [CAR[4]] * 4, (1, 1, 0, 0))
     (tmp_path / "ours").mkdir()
-    remarks = export_track(clip, rows, "otb", tmp_path / "ours" / "Car.txt")
+    remarks = export(clip, rows, "otb", tmp_path / "ours" / "Car.txt")
     assert "frames 0-1, 3, 5-7" in remarks[0]
 
     class OneSequence(list):
@@ -143,9 +144,9 @@ def test_got10k_scores_otb_against_labels_that_count_from_1(clip, tmp_path):
 
 def test_otb_takes_one_object(clip, tmp_path):
     with pytest.raises(ValueError, match=r"has 1, 4\. Choose one with --id"):
-        export_track(clip, ROWS, "otb", tmp_path / "out.txt")
+        export(clip, ROWS, "otb", tmp_path / "out.txt")
     assert not list(tmp_path.iterdir())
-    export_track(clip, ROWS, "otb", tmp_path / "out.txt", ids=[4])
+    export(clip, ROWS, "otb", tmp_path / "out.txt", ids=[4])
     assert np.loadtxt(tmp_path / "out.txt", delimiter=",")[1:, 0].tolist() == list(range(41, 48))
 
 
@@ -153,7 +154,7 @@ def test_pandas_reads_the_same_rows_from_jsonl_as_from_the_track(clip, tmp_path)
     pandas = pytest.importorskip("pandas")
     rows = sorted((replace(row, label='né, "x"') for row in ROWS), key=lambda row: row.frame)
     write_track(tmp_path / "track.csv", rows)
-    export_track(clip, tmp_path / "track.csv", "jsonl", tmp_path / "out.jsonl")
+    export(clip, tmp_path / "track.csv", "jsonl", tmp_path / "out.jsonl")
     read = pandas.read_json(tmp_path / "out.jsonl", lines=True).astype({"keyframe": int})
     pandas.testing.assert_frame_equal(read, pandas.read_csv(tmp_path / "track.csv"))
     assert "NaN" not in (tmp_path / "out.jsonl").read_text("utf-8")
@@ -167,7 +168,7 @@ def read_yolo(supervision, folder):
 
 @pytest.mark.parametrize(("every", "frames"), [(1, [0, 1, 4, 5, 6, 7]), (2, [0, 4, 6])])
 def test_supervision_reads_yolo_without_the_lost_frames(supervision, clip, tmp_path, every, frames):
-    export_track(clip, ROWS, "yolo", tmp_path / "set", every=every)
+    export(clip, ROWS, "yolo", tmp_path / "set", every=every)
     classes, found = read_yolo(supervision, tmp_path / "set")
     assert classes == [ODD_LABEL, "object"]
     assert sorted(found) == frames
@@ -183,7 +184,7 @@ def test_supervision_reads_yolo_without_the_lost_frames(supervision, clip, tmp_p
 
 def test_yolo_keeps_absence_as_background_but_not_a_given_up_object(supervision, clip, tmp_path):
     rows = rows_of([DOG[0], "absent", DOG[0], "lost"], 1, "no") + rows_of(["absent"] * 8, 2, "no")
-    export_track(clip, rows, "yolo", tmp_path / "set.zip")
+    export(clip, rows, "yolo", tmp_path / "set.zip")
     with zipfile.ZipFile(tmp_path / "set.zip") as archive:
         archive.extractall(tmp_path / "set")
     classes, found = read_yolo(supervision, tmp_path / "set")
@@ -193,14 +194,14 @@ def test_yolo_keeps_absence_as_background_but_not_a_given_up_object(supervision,
 
 def test_yolo_names_a_lost_stretch_whole_when_it_is_thinned(clip, tmp_path):
     rows = rows_of(DOG[:2] + ["lost"] * 6)
-    remarks = export_track(clip, rows, "yolo", tmp_path / "set", every=2)
+    remarks = export(clip, rows, "yolo", tmp_path / "set", every=2)
     assert "frames 2-6." in remarks[0]
 
 
 def test_yolo_images_are_upright_and_right_after_a_leap(tmp_path):
     turned = [np.ascontiguousarray(np.rot90(numbered(n), -1)) for n in range(400)]
     clip = write_clip(tmp_path / "a.mp4", turned, prepare=lambda s: s.set_display_rotation(90))
-    export_track(clip, rows_of(DOG[:1] * 397, start=3), "yolo", tmp_path / "set", every=390)
+    export(clip, rows_of(DOG[:1] * 397, start=3), "yolo", tmp_path / "set", every=390)
     images = {p.name: np.asarray(Image.open(p)) for p in (tmp_path / "set" / "images").iterdir()}
     assert {name: number_of(image) for name, image in images.items()} == {
         "a_000003.jpg": 3,
@@ -209,14 +210,14 @@ def test_yolo_images_are_upright_and_right_after_a_leap(tmp_path):
 
 
 def test_yolo_fills_an_empty_folder_but_never_replaces_a_file(clip, tmp_path):
-    export_track(clip, ROWS, "yolo", tmp_path)
+    export(clip, ROWS, "yolo", tmp_path)
     made = ["data.yaml", "images", "labels", "train.txt", "val.txt"]
     assert sorted(path.name for path in tmp_path.iterdir()) == made
     for path, cause in [(".", "not empty"), ("val.txt", "is a file"), ("a/b", "does not exist")]:
         with pytest.raises(ValueError, match=cause):
-            export_track(clip, ROWS, "yolo", tmp_path / path)
+            export(clip, ROWS, "yolo", tmp_path / path)
     with pytest.raises(ValueError, match="no frame to train on"):
-        export_track(clip, rows_of(DOG) + rows_of(["lost"], 2), "yolo", tmp_path / "new")
+        export(clip, rows_of(DOG) + rows_of(["lost"], 2), "yolo", tmp_path / "new")
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -226,7 +227,7 @@ def test_cancelling_leaves_nothing(clip, tmp_path, name):
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        export_track(clip, rows_of(DOG), name, tmp_path / "out", progress=cancel)
+        export(clip, rows_of(DOG), name, tmp_path / "out", progress=cancel)
     assert not list(tmp_path.iterdir())
 
 
@@ -234,5 +235,5 @@ def test_cancelling_leaves_nothing(clip, tmp_path, name):
 def test_text_needs_no_frames(clip, tmp_path, monkeypatch, name):
     source = VideoSource(clip)
     monkeypatch.setattr("parttrack.media.video.decode_checked", None)
-    export_track(source, rows_of(DOG, times=[None] * 7), name, tmp_path / "out")
+    export(source, rows_of(DOG, times=[None] * 7), name, tmp_path / "out")
     assert len((tmp_path / "out").read_text().splitlines()) >= len(DOG)

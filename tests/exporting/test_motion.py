@@ -7,7 +7,7 @@ from PIL import Image
 from scipy.signal import savgol_filter
 
 import parttrack
-from parttrack.exporting import export_track
+from parttrack import export
 from parttrack.exporting.motion import slopes
 from parttrack.synthetic import Scene
 from tests.io.rows import rows_of
@@ -25,7 +25,7 @@ def clip(tmp_path_factory):
 @pytest.fixture
 def measure(clip, tmp_path):
     def measured(rows, source=clip, **options):
-        export_track(source, rows, "motion", tmp_path / "out.csv", **options)
+        export(source, rows, "motion", tmp_path / "out.csv", **options)
         with (tmp_path / "out.csv").open(encoding="utf-8") as file:
             read = list(csv.DictReader(file))
         columns = {name: [row[name] for row in read] for name in read[0]}

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from parttrack.rendering import render_track
+from parttrack import render
 from tests.io.rows import rows_of
 from tests.media.clips import read_plainly, write_clip
 
@@ -49,7 +49,7 @@ def sound_of(path):
 
 def test_sound_is_copied_bit_for_bit(tmp_path):
     clip = write_clip(tmp_path / "in.mp4", 50, before=beeping("aac", tracks=2))
-    render_track(clip, ROWS, tmp_path / "out.mp4", blur=True)
+    render(clip, ROWS, tmp_path / "out.mp4", blur=True)
     (_, before), (names, after) = sound_of(clip), sound_of(tmp_path / "out.mp4")
     assert names == ["aac", "aac"]
     assert sorted(after) == sorted(before)
@@ -73,7 +73,7 @@ def test_sound_stays_in_step(tmp_path, first, name, codec, layout, suffix, expec
     stamps = (first + np.cumsum([0] + [20, 60] * 15)).tolist()
     clip = write_clip(tmp_path / name, len(stamps), stamps=stamps, before=beeping(codec, layout))
     output = tmp_path / f"out{suffix}"
-    assert render_track(clip, ROWS, output) == []
+    assert render(clip, ROWS, output) == []
     assert sound_of(output)[0] == [expected]
     assert beep_after_first_frame(output) == pytest.approx(BEEP - first / 1000, abs=0.004)
     times = np.array([time for time, _ in read_plainly(output)])
@@ -91,14 +91,14 @@ def test_sound_that_an_editor_trimmed_off_takes_no_more_with_it(tmp_path):
             packet.stream = copies[packet.stream_index]
             writer.mux(packet)
     for output in (tmp_path / "out.mp4", tmp_path / "out.mkv"):
-        render_track(tmp_path / "in.mp4", ROWS, output)
+        render(tmp_path / "in.mp4", ROWS, output)
         assert beep_after_first_frame(output) == pytest.approx(BEEP - 0.8, abs=0.004)
 
 
 def test_joined_recordings_keep_all_their_sound(tmp_path):
     part = write_clip(tmp_path / "part.ts", 50, before=beeping("aac"))
     (tmp_path / "in.ts").write_bytes(part.read_bytes() * 2)
-    render_track(tmp_path / "in.ts", ROWS, tmp_path / "out.mp4")
+    render(tmp_path / "in.ts", ROWS, tmp_path / "out.mp4")
     assert len(sound_of(tmp_path / "out.mp4")[1]) >= 2 * len(sound_of(part)[1]) - 1
     with av.open(tmp_path / "out.mp4") as container:
         assert container.duration / av.time_base == pytest.approx(4, abs=0.1)
@@ -106,8 +106,8 @@ def test_joined_recordings_keep_all_their_sound(tmp_path):
 
 def test_sound_is_left_out_on_request_or_when_frames_are_retimed(tmp_path):
     clip = write_clip(tmp_path / "in.mp4", 5, before=beeping("aac"))
-    assert render_track(clip, ROWS, tmp_path / "mute.mp4", mute=True) == []
-    assert "left out" in render_track(clip, ROWS, tmp_path / "slow.mp4", fps=5)[0]
+    assert render(clip, ROWS, tmp_path / "mute.mp4", mute=True) == []
+    assert "left out" in render(clip, ROWS, tmp_path / "slow.mp4", fps=5)[0]
     assert sound_of(tmp_path / "mute.mp4") == sound_of(tmp_path / "slow.mp4") == ([], [])
     assert read_plainly(tmp_path / "slow.mp4")[-1][0] == pytest.approx(0.8)
 

@@ -14,6 +14,7 @@ from parttrack.pipeline.runner import Run
 from parttrack.pipeline.scheduler import run_passes
 from parttrack.pipeline.segments import Segment, Settings
 from parttrack.synthetic import Scene, glide
+from parttrack.trackers.avoidance import boxes_in
 from tests.media.clips import packet_places, read_plainly, write_clip
 from tests.media.streams import served
 from tests.pipeline.scenes import _SquareEngine, save_images, square, squares, use_square_tracker
@@ -228,7 +229,9 @@ def test_edits_reach_the_objects_that_heed_their_neighbours(tmp_path, monkeypatc
 
     def update(self, frame, hint, avoid):
         box = self.result.box
-        near = [other for other in avoid if max(abs(other.x - box.x), abs(other.y - box.y)) < 25]
+        near = boxes_in(box.scaled(4), avoid)
+        if box.x % 31 == 0:  # now and then it heeds boxes at any distance
+            near = list(avoid)
         push = sum(np.sign(box.x - other.x) for other in near)
         self.correct(frame, box.shifted((2 if box.y % 2 else -2) + float(push), 0))
 
@@ -261,3 +264,13 @@ def test_the_forward_pass_pauses_for_each_group_of_backward_segments(twins):
         *[(frame, 10) for frame in (10, 11, 12, 12, 11, 10)],
         (13, np.inf),
     ]
+
+
+def test_an_edit_far_from_an_object_in_plain_sight_does_not_track_it_again(tmp_path):
+    paths = [glide((20, y, 40, 40), (40, y, 40, 40), 12) for y in (10, 190)]
+    editable = EditableTrack(open_source(save_images(tmp_path / "two", Scene(paths))))
+    keys = [Keyframe(0, id, path[0]) for id, path in enumerate(paths)]
+    editable.set_keyframes(keys)
+    list(editable.compute())
+    editable.set_keyframes([*keys, Keyframe(5, 1, paths[1][5].shifted(1, 1))])
+    assert {row.id for step in editable.compute() for row in step.rows} == {1}

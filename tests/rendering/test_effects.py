@@ -7,7 +7,6 @@ from parttrack.io.track_table import TrackTable
 from parttrack.media.canvas import Canvas
 from parttrack.media.drawing import colour_of
 from parttrack.media.source import open_source
-from parttrack.rendering import render_track
 from parttrack.rendering.follow import Follow, steady_path
 from tests.io.rows import rows_of
 from tests.media.clips import read_plainly, write_clip
@@ -25,7 +24,7 @@ def checks(tmp_path_factory):
 @pytest.fixture
 def rendered(tmp_path):
     def render(source, rows, **options):
-        remarks = render_track(source, rows, tmp_path / "out.mp4", **options)
+        remarks = parttrack.render(source, rows, tmp_path / "out.mp4", **options)
         return [picture.astype(int) for _, picture in read_plainly(tmp_path / "out.mp4")], remarks
 
     return render

@@ -1,12 +1,12 @@
 """`parttrack batch`: many clips, on this machine's cores or on a cluster."""
 
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import parttrack
 from parttrack.cli.common import FpsOption, SetOption, TrackerOption, counted, progress, say
 from parttrack.trackers.registry import DEFAULT_TRACKER, parse_options
 
@@ -40,36 +40,27 @@ def batch(
     fps: FpsOption = None,
 ) -> None:
     """Track many clips. A rerun does only what is new, changed or unfinished."""
-    from parttrack.io.batch_file import read_batch
-    from parttrack.io.outputs import check_outputs
-    from parttrack.media.frames import given_rate
-    from parttrack.pipeline.batch import Status, run_batch
-    from parttrack.pipeline.executor import Executor
-    from parttrack.pipeline.segments import Settings
+    from parttrack.pipeline.batch import Status
 
-    executor = Executor(workers=workers, scheduler=scheduler)
-    options = parse_options(tracker, settings or ())
-    choices = Settings(
-        tracker=tracker, options=options, backward=backward, stop_after_lost=stop_after_lost
-    )
-    if fps is not None:
-        given_rate(fps)
-    clips = read_batch(jobs)
-    if out.exists() and not out.is_dir():
-        raise ValueError(f"{out} is a file, but --out takes a folder.")
-    out.mkdir(parents=True, exist_ok=True)
-    for clip in clips:
-        if (out / clip.track_name).parent.is_dir():
-            check_outputs([out / clip.track_name], [jobs, clip.source])
+    def tell(result: parttrack.ClipResult) -> None:
+        if result.note:
+            say(f"{result.status.capitalize()}: {result.source}: {result.note}")
 
-    tally = Counter[Status]()
-    outcomes = run_batch(clips, out, choices, executor, fps)
-    with progress("Tracking", len(clips)) as step, closing(outcomes):
-        for clip, status, note in outcomes:
-            tally[status] += 1
-            if note:
-                say(f"{status.capitalize()}: {clip.source}: {note}")
-            step()
+    with progress("Tracking") as report:
+        clips = parttrack.batch(
+            jobs,
+            out,
+            workers=workers,
+            scheduler=scheduler,
+            tracker=tracker,
+            options=parse_options(tracker, settings or ()),
+            backward=backward,
+            stop_after_lost=stop_after_lost,
+            fps=fps,
+            on_result=tell,
+            progress=report,
+        )
+    tally = Counter(clip.status for clip in clips)
     summary = ", ".join(f"{tally[status]:,} {status}" for status in Status if tally[status])
     say(f"{counted(len(clips), 'clip')}: {summary}. The tracks are in {out}.")
     if tally[Status.FAILED]:

@@ -65,10 +65,10 @@ def compile_notice() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def progress(description: str, total: int | None) -> Iterator[Callable[[], None]]:
-    """Show a bar if standard error is a terminal. Gives the function that counts one step."""
+def progress(description: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Show a bar if standard error is a terminal. Gives a `progress` callback."""
     if not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda done, total: None
         return
     from rich.console import Console
     from rich.progress import (
@@ -89,5 +89,5 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[], None]
         redirect_stdout=False,
         refresh_per_second=5,
     ) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda: bar.advance(task)
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

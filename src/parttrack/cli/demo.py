@@ -25,15 +25,12 @@ def demo(
 ) -> None:
     """Make a scene in which an object passes behind a plank, track it, and score the track."""
     import math
-    from fractions import Fraction
     from statistics import fmean
 
-    from parttrack.cli.recording import record
-    from parttrack.io.outputs import atomic_output, check_outputs
+    from parttrack.cli.track_output import record
+    from parttrack.io.outputs import check_outputs
     from parttrack.io.rows import Keyframe
     from parttrack.io.track_files import read_track
-    from parttrack.media.canvas import Canvas
-    from parttrack.media.writer import VideoWriter
     from parttrack.pipeline.runner import Run
     from parttrack.pipeline.segments import Settings
     from parttrack.synthetic import Scene, wander
@@ -47,9 +44,7 @@ def demo(
     check_outputs([clip, track, video])
     path = wander(_START, _FRAMES, reach=(250, 70), period=2 * _FRAMES, growth=1.15)
     scene = Scene([path], size=_SIZE, seed=_BLUE_TOKEN, bar=_PLANK, pan=(-0.3, 0), noise=2)
-    with atomic_output(clip) as scratch, VideoWriter(scratch, Fraction(_RATE)) as writer:
-        for picture in scene:
-            writer.write(Canvas.of_rgb(picture))
+    scene.save(clip, _RATE)
 
     box = ",".join(f"{number:g}" for number in _START)
     choice = "" if tracker == DEFAULT_TRACKER else f" --tracker {tracker}"

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+import parttrack
 from parttrack.cli.common import FpsOption, say
-from parttrack.cli.finishing import IdOption, RecordingArgument, TrackArgument, reporting
+from parttrack.cli.postprocessing import IdOption, RecordingArgument, TrackArgument, reporting
 
 
 def export(
@@ -50,10 +51,8 @@ def export(
     length = None if scale is None else _parse_scale(scale)
     output = None if output == Path("-") else output
 
-    from parttrack.exporting import export_track
-
     with reporting("Exporting", bar=output is not None) as progress:
-        remarks = export_track(
+        remarks = parttrack.export(
             source,
             track,
             format.lower(),

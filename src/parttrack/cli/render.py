@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+import parttrack
 from parttrack.cli.common import FpsOption, say
-from parttrack.cli.finishing import IdOption, RecordingArgument, TrackArgument, reporting
+from parttrack.cli.postprocessing import IdOption, RecordingArgument, TrackArgument, reporting
 
 
 def render(
@@ -38,10 +39,8 @@ def render(
     """Make a video with a track's objects marked, hidden or followed."""
     size = None if follow is None else _parse_size(follow)
 
-    from parttrack.rendering import render_track
-
     with reporting("Rendering") as progress:
-        remarks = render_track(
+        remarks = parttrack.render(
             source,
             track,
             output,

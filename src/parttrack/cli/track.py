@@ -67,7 +67,7 @@ def track(
     boxes = [parse_box(text) for text in box] if box else None
     output = None if output == Path("-") else output
 
-    from parttrack.cli.recording import record
+    from parttrack.cli.track_output import record
     from parttrack.io.outputs import check_outputs
     from parttrack.pipeline.runner import Run, as_keyframes
     from parttrack.pipeline.segments import Settings

@@ -212,8 +212,8 @@ def _named_apart(sequences: list[LabelledSequence]) -> list[LabelledSequence]:
     renamed = []
     for sequence in sequences:
         if uses[sequence.name] > 1 and sequence.labels:
-            rivals = [str(other.labels) for other in sequences if other.name == sequence.name]
-            own = sequence.labels.relative_to(os.path.commonpath(rivals))
+            namesakes = [str(other.labels) for other in sequences if other.name == sequence.name]
+            own = sequence.labels.relative_to(os.path.commonpath(namesakes))
             folders = own.parts[: -2 if own.parent.name == sequence.name else -1]
             sequence = replace(sequence, name="/".join([*folders, sequence.name]))
         renamed.append(sequence)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from parttrack.evaluation.metrics import Values
+from parttrack.io.tables import read_header, read_lines
 
 _NO_BOX = (np.nan,) * 4
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,e]*$|nan$|m\d+$", re.IGNORECASE)
@@ -16,14 +17,11 @@ _WRONG_HEADINGS = (
     r"(?i)(h|height|x2|x_?max|right)$",
     r"(?i)(w|width|y2|y_?max|bottom)$",
 )
-_FRAME_COLUMN = re.compile(
-    r'\bframe"? *[,;\t|]|[,;\t|] *"?frame"? *$', re.IGNORECASE | re.MULTILINE
-)
 
 
 def has_frame_column(path: Path) -> bool:
     """Whether `path` is a table in our own format, whose rows say which frame they are for."""
-    return _FRAME_COLUMN.search(_text(path)) is not None
+    return read_header(path, ["frame"]) is not None
 
 
 def read_regions(path: Path, *, shapes: bool = False) -> Values:
@@ -32,7 +30,7 @@ def read_regions(path: Path, *, shapes: bool = False) -> Values:
     With `shapes`, VOT's polygons and masks are read too, as their bounding boxes.
     """
     rows: list[tuple[float, ...]] = []
-    for number, line in enumerate(_text(path).splitlines(), 1):
+    for number, line in enumerate(read_lines(path), 1):
         cells = _cells(line)
         if not cells or cells[0].startswith("# ") or cells[0] == "#":
             continue
@@ -50,8 +48,9 @@ def read_regions(path: Path, *, shapes: bool = False) -> Values:
 
 def read_flags(path: Path, count: int) -> Values:
     """One number for each of `count` frames, on one line or many."""
+    text = " ".join(read_lines(path))
     try:
-        flags = np.array(_text(path).replace(",", " ").split(), float)
+        flags = np.array(text.replace(",", " ").split(), float)
     except ValueError:
         raise ValueError(f"{path} must hold one number for each frame, and nothing else.") from None
     if len(flags) != count:
@@ -59,16 +58,9 @@ def read_flags(path: Path, count: int) -> Values:
     return flags
 
 
-def _text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
 def _cells(line: str) -> list[str]:
     """Between semicolons or tabs, a comma is a decimal mark; elsewhere it separates."""
-    line = line.replace('"', "").strip(",;| \t")
+    line = line.replace('"', "").strip(",;| \t\r\n")
     separator = r"\s*[;|\t]\s*" if re.search(r"[;|]|[^,]\t", line) else r"\s*,\s*|\s+"
     return [cell.replace(",", ".") for cell in re.split(separator, line)] if line else []
 

@@ -15,14 +15,14 @@ from parttrack.evaluation.metrics import Values
 from parttrack.evaluation.protocols import Protocol, Start, starts
 from parttrack.evaluation.sequences import LabelledSequence, Pixels
 from parttrack.evaluation.trackers import Driver, TrackerSpec
-from parttrack.geometry import Box
 from parttrack.pipeline.executor import explain
-from parttrack.synthetic import Scene, hidden, wander
+from parttrack.trackers.registry import create
+from parttrack.trackers.warm_up import warm_up
 
-# Trackers take turns on a handful of frames: few enough to bound memory and to share the
-# machine's moods fairly, and enough that each is timed with its own data in the cache.
-_TURN_FRAMES = 32
-_TURN_BYTES = 64 << 20
+# Trackers take turns on a few frames: few enough to bound memory and to spread changes in the
+# machine's load evenly, and enough that each is timed with its own data in the cache.
+_CHUNK_FRAMES = 32
+_CHUNK_BYTES = 64 << 20
 
 
 @dataclass(eq=False)
@@ -45,8 +45,8 @@ class Trace:
         return cls(start, boxes, np.zeros(count, bool), np.zeros(count), seconds, error)
 
 
-class Contest(NamedTuple):
-    """The work on one sequence: each entry is an entrant and a seed."""
+class SequenceJob(NamedTuple):
+    """The work on one sequence: each entry is a tracker and a seed."""
 
     sequence: LabelledSequence
     entries: tuple[tuple[TrackerSpec, int], ...]
@@ -54,30 +54,30 @@ class Contest(NamedTuple):
     clock: Callable[[], float] = time.perf_counter
 
 
-def hold(contest: Contest) -> list[list[Trace]]:
+def run_sequence(job: SequenceJob) -> list[list[Trace]]:
     """The traces of each entry, one for each start of the protocol."""
-    for entrant, _ in contest.entries:
-        if entrant.is_ours:
-            _warm_up(entrant.name, tuple(entrant.options.items()))
-    runs: list[list[_Run]] = []
-    for first, frames in _turns(contest.sequence.frames()):
+    for spec, _ in job.entries:
+        if spec.is_ours:
+            _warm_up(spec.name, tuple(spec.options.items()))
+    runs: list[list[_TrackerRun]] = []
+    for first, frames in _chunks(job.sequence.frames()):
         if not runs:
             height, width = frames[0].shape[:2]
-            planned = starts(contest.protocol, contest.sequence.truth, (width, height))
-            runs = [[_Run(contest, entry, start) for start in planned] for entry in contest.entries]
+            planned = starts(job.protocol, job.sequence.truth, (width, height))
+            runs = [[_TrackerRun(job, entry, start) for start in planned] for entry in job.entries]
         for group in runs:
             for run in group:
                 run.advance(first, frames)
     return [[run.trace for run in group] for group in runs]
 
 
-class _Run:
-    def __init__(self, contest: Contest, entry: tuple[TrackerSpec, int], start: Start) -> None:
-        self._entrant, self._seed = entry
-        self._start, self._clock = start, contest.clock
-        self._truth = contest.sequence.truth[start.frame]
+class _TrackerRun:
+    def __init__(self, job: SequenceJob, entry: tuple[TrackerSpec, int], start: Start) -> None:
+        self._spec, self._seed = entry
+        self._start, self._clock = start, job.clock
+        self._truth = job.sequence.truth[start.frame]
         self._driver: Driver | None = None
-        self.trace = Trace.blank(start.frame, len(contest.sequence))
+        self.trace = Trace.blank(start.frame, len(job.sequence))
 
     def advance(self, first: int, frames: list[Pixels]) -> None:
         for number, pixels in enumerate(frames, first):
@@ -89,7 +89,7 @@ class _Run:
 
     def _step(self, index: int, pixels: Pixels) -> None:
         trace = self.trace
-        driver = self._driver = self._driver or self._entrant.driver(self._seed)
+        driver = self._driver = self._driver or self._spec.driver(self._seed)
         image = driver.prepare(pixels)
         began = self._clock()
         output = driver.update(image) if index else driver.init(image, self._start.box)
@@ -104,13 +104,13 @@ class _Run:
             trace.boxes[index], trace.found[index] = box, found
 
 
-def _turns(frames: Iterable[Pixels]) -> Iterator[tuple[int, list[Pixels]]]:
-    """Short stretches of frames, each with the number of its first."""
+def _chunks(frames: Iterable[Pixels]) -> Iterator[tuple[int, list[Pixels]]]:
+    """Short chunks of frames, each with the number of its first."""
     first = 0
     held: list[Pixels] = []
     for pixels in frames:
         held.append(pixels)
-        if len(held) == _TURN_FRAMES or len(held) * pixels.nbytes >= _TURN_BYTES:
+        if len(held) == _CHUNK_FRAMES or len(held) * pixels.nbytes >= _CHUNK_BYTES:
             yield first, held
             first += len(held)
             held.clear()
@@ -121,11 +121,5 @@ def _turns(frames: Iterable[Pixels]) -> Iterator[tuple[int, list[Pixels]]]:
 @cache
 def _warm_up(name: str, options: tuple[tuple[str, Any], ...]) -> None:
     """Compile or load a tracker's kernels, its search for a lost target too, off the clock."""
-    box = Box(60, 40, 40, 40)
-    path = wander(box, 16, reach=(10, 5))
-    scene = Scene([hidden(path, range(6, 12))], size=(160, 120))
     with suppress(Exception):  # the real run will report it
-        driver = TrackerSpec(name, dict(options)).driver(0)
-        driver.init(scene[0], box)
-        for pixels in scene:
-            driver.update(pixels)
+        warm_up(create(name, **dict(options)))

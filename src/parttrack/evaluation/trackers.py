@@ -34,7 +34,7 @@ class NotInstalledError(ValueError):
     """A known peer whose library is missing; the message says how to get it."""
 
 
-class Answer(NamedTuple):
+class Prediction(NamedTuple):
     box: Box | None
     found: bool
     confidence: float
@@ -46,7 +46,7 @@ class Driver(NamedTuple):
     prepare: Callable[[Pixels], Any]
     init: Callable[[Any, Box], object]
     update: Callable[[Any], Any]
-    read: Callable[[Any], Answer]
+    read: Callable[[Any], Prediction]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class TrackerSpec:
 
     def __post_init__(self) -> None:
         if "seed" in self.options:
-            raise ValueError("The seed is not an entrant's option: give evaluate its seeds.")
+            raise ValueError("The seed is not a tracker's option: give the evaluation its seeds.")
 
     @property
     def title(self) -> str:
@@ -92,7 +92,7 @@ class TrackerSpec:
             return False
 
     def check(self) -> None:
-        """Raise `ValueError`, with the cure, if this entrant cannot be run."""
+        """Raise `ValueError`, with the cure, if this tracker cannot be run."""
         if self.is_ours or self.is_peer:
             self.driver(0)
         elif not self.folder:
@@ -107,7 +107,7 @@ class TrackerSpec:
         theirs = self._factory()(**self.options, **({"seed": seed} if self.is_seeded else {}))
         if hasattr(theirs, "is_deterministic"):  # GOT-10k's trackers take Pillow images
             return Driver(Image.fromarray, partial(_init_on_array, theirs), theirs.update, _read)
-        # A copy, because frames are shared and a stranger's tracker may draw on them.
+        # A copy, because frames are shared and someone else's tracker may draw on them.
         return Driver(np.array, theirs.init, theirs.update, _read)
 
     def _factory(self) -> Any:
@@ -130,14 +130,14 @@ def _init_on_array(tracker: Any, image: Image.Image, box: Box) -> None:
     tracker.init(image, np.array(box))
 
 
-def _read(output: Any) -> Answer:
+def _read(output: Any) -> Prediction:
     """Understand a `Result`, OpenCV's `(ok, box)`, four numbers, or None for lost."""
     if hasattr(output, "box"):
         found = bool(getattr(output, "found", True))
-        return Answer(as_box(output.box), found, getattr(output, "confidence", float(found)))
+        return Prediction(as_box(output.box), found, getattr(output, "confidence", float(found)))
     if output is not None and len(output) == 2:
         output = output[1] if output[0] else None
-    return Answer(None, False, 0.0) if output is None else Answer(as_box(output), True, 1.0)
+    return Prediction(None, False, 0.0) if output is None else Prediction(as_box(output), True, 1.0)
 
 
 def _opencv(name: str) -> Driver:
@@ -170,7 +170,7 @@ def _dlib() -> Driver:
         left, top, right, bottom = box.corners
         tracker.start_track(image, dlib.drectangle(left, top, right - 1, bottom - 1))
 
-    def read(_: float) -> Answer:
+    def read(_: float) -> Prediction:
         place = tracker.get_position()
         return _read((place.left(), place.top(), place.width(), place.height()))
 

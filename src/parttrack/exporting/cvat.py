@@ -8,13 +8,13 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from parttrack.exporting.job import Job
+from parttrack.exporting.job import ExportJob
 from parttrack.io.track_table import OCCLUDED, Table, TrackTable, tuples
 
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def lines(job: Job) -> Iterator[str]:
+def lines(job: ExportJob) -> Iterator[str]:
     track = job.track
     rows = track.visible()
     names = list(dict.fromkeys(map(track.class_name, np.unique(rows["label"]).tolist())))
@@ -42,8 +42,8 @@ def _by_object_and_label(rows: Table) -> list[Table]:
 def _boxes(rows: Table, frames: int) -> Iterator[str]:
     # CVAT drops boxes that are not keyframes, and carries a box on until one says "outside".
     ends = np.diff(rows["frame"], append=frames) > 1
-    for (frame, _, _, _, x, y, w, h, _, state, _), ends_here in zip(
-        tuples(rows), tuples(ends), strict=True
+    for (frame, x, y, w, h, state), ends_here in zip(
+        tuples(rows, "frame x y w h state"), tuples(ends), strict=True
     ):
         rest = (
             f'occluded="{int(state == OCCLUDED)}" xtl="{x:.4f}" ytl="{y:.4f}" '

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from parttrack.exporting import cvat, lines, motion, yolo
-from parttrack.exporting.job import Job, Options
+from parttrack.exporting.job import ExportJob, ExportOptions
 from parttrack.io.outputs import atomic_output, check_outputs
 from parttrack.io.track_table import Progress, Rows, TrackTable, inputs_of, recorded_source
 from parttrack.media.frames import Source
@@ -21,7 +21,7 @@ class Format(NamedTuple):
     suffix: str
     """What a single file in this format ends in."""
     summary: str
-    lines: Callable[[Job], Iterator[str]] | None
+    lines: Callable[[ExportJob], Iterator[str]] | None
     """Gives the text; whatever it refuses, it refuses before the first line. None for YOLO."""
     options: tuple[str, ...] = ()
 
@@ -38,7 +38,7 @@ FORMATS = {
 }
 
 
-def export_track(
+def export(
     source: Location | Source,
     track: Rows,
     format: str,
@@ -65,7 +65,7 @@ def export_track(
         scale: For "motion": the real length of one pixel.
         relative_to: For "motion": the id of a fixed landmark to measure from.
         smooth: For "motion": the odd number of frames that each velocity is fitted to.
-        fps: Frames a second, in place of the track's times.
+        fps: Frames a second, in index of the track's times.
         progress: Called with the work done and its total. It may raise to cancel.
 
     Raises:
@@ -73,7 +73,7 @@ def export_track(
     """
     given = {"every": every, "scale": scale, "relative_to": relative_to, "smooth": smooth}
     chosen = _chosen(format, [name for name, value in given.items() if value is not None])
-    options = Options(**{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+    options = ExportOptions(**{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
     path = None if output is None else Path(output)
     progress = progress or (lambda done, total: None)
     with recorded_source(source, fps) as opened:
@@ -83,7 +83,7 @@ def export_track(
             check_outputs([path], inputs_of(opened, track))
         whole = TrackTable.load(track, opened, progress).at_rate(fps)
         landmark = None if relative_to is None else whole.only([relative_to])
-        job = Job(whole.only(ids), landmark, options, progress)
+        job = ExportJob(whole.only(ids), landmark, options, progress)
         if chosen.lines is None:
             assert path is not None
             yolo.write(job, path)
@@ -105,7 +105,7 @@ def _chosen(name: str, options: list[str]) -> Format:
     return FORMATS[name]
 
 
-def _write(job: Job, text: Iterator[str], file: BinaryIO) -> None:
+def _write(job: ExportJob, text: Iterator[str], file: BinaryIO) -> None:
     done, total = 0, len(job.track.table)
     while batch := list(islice(text, _LINES_AT_ONCE)):
         file.write("".join(batch).encode())

@@ -10,7 +10,7 @@ _LONGEST_FIT = 301
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ExportOptions:
     every: int = 1
     """A training set takes one frame in so many."""
     scale: float | None = None
@@ -34,10 +34,10 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Job:
+class ExportJob:
     track: TrackTable
     landmark: TrackTable | None
-    options: Options
+    options: ExportOptions
     progress: Progress
     remarks: list[str] = field(default_factory=list)
     """What the user should know of the result."""

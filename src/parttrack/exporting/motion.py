@@ -5,14 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from parttrack.exporting.job import Job
+from parttrack.arrays import Doubles, Integers, Mask
+from parttrack.exporting.job import ExportJob
 from parttrack.io.tables import spreadsheet_text
 from parttrack.io.track_files import as_csv
 from parttrack.io.track_table import (
     STATES,
-    Flags,
-    Floats,
-    Integers,
     Table,
     TrackTable,
     centres_of,
@@ -27,7 +25,7 @@ _TIME_ROUNDING = 0.001
 _EDGE = 0.5  # a box this near the border covers part of its outermost pixel
 
 
-def lines(job: Job) -> Iterator[str]:
+def lines(job: ExportJob) -> Iterator[str]:
     track = job.track
     if job.landmark:
         if track.ids == job.landmark.ids:
@@ -45,12 +43,12 @@ def lines(job: Job) -> Iterator[str]:
     if scale := job.options.scale:
         centres *= scale * float(track.source.pixel_aspect), scale
     velocities = np.full_like(centres, np.nan)
-    for places in track.places_by_object():
+    for indices in track.indices_by_object():
         job.progress(0, 1)
-        places = places[~np.isnan(centres[places, 0])]
-        _check_rising(track, rows[places], times[places])
-        begins = (np.diff(rows["frame"][places], prepend=-2) > 1) | corrected[places]
-        velocities[places] = slopes(times[places], centres[places], begins, job.options.smooth)
+        indices = indices[~np.isnan(centres[indices, 0])]
+        _check_rising(track, rows[indices], times[indices])
+        begins = (np.diff(rows["frame"][indices], prepend=-2) > 1) | corrected[indices]
+        velocities[indices] = slopes(times[indices], centres[indices], begins, job.options.smooth)
     unit = "the unit of --scale" if scale else "pixels"
     job.remarks.append(f"Positions are in {unit}, and speeds in {unit} a second; y points down.")
 
@@ -60,14 +58,14 @@ def lines(job: Job) -> Iterator[str]:
     numbers = ",".join([f"%.{digits}f"] * 5)
     yield HEADER
     for (frame, id, label, state), (time, *motion, edge) in zip(
-        tuples(rows[["frame", "id", "label", "state"]]), tuples(values), strict=True
+        tuples(rows, "frame id label state"), tuples(values), strict=True
     ):
         cells = (numbers % tuple(motion)).replace("nan", "")
         flag = "" if math.isnan(motion[0]) else int(edge)
         yield f"{frame},{time:.6f},{id},{labels[label]},{cells},{flag},{STATES[state]}\n"
 
 
-def slopes(times: Floats, points: Floats, begins: Flags, window: int) -> Floats:
+def slopes(times: Doubles, points: Doubles, begins: Mask, window: int) -> Doubles:
     """The rate of change at each point, from a parabola fitted to the `window` points round it.
 
     This is the filter of Savitzky and Golay, for uneven times. A stretch starts at each of
@@ -81,34 +79,34 @@ def slopes(times: Floats, points: Floats, begins: Flags, window: int) -> Floats:
     result = np.full_like(points, np.nan)
     for size in np.unique(used[used > 1]).tolist():
         alike = np.flatnonzero(used == size)
-        for places in np.array_split(alike, 1 + len(alike) * size // _VALUES_AT_ONCE):
-            result[places] = _fit(times, points, places, first[places, None] + np.arange(size))
+        for indices in np.array_split(alike, 1 + len(alike) * size // _VALUES_AT_ONCE):
+            result[indices] = _fit(times, points, indices, first[indices, None] + np.arange(size))
     return result
 
 
-def _fit(times: Floats, points: Floats, places: Integers, neighbours: Integers) -> Floats:
-    offsets = times[neighbours] - times[places, None]
+def _fit(times: Doubles, points: Doubles, indices: Integers, neighbours: Integers) -> Doubles:
+    offsets = times[neighbours] - times[indices, None]
     span = offsets[:, -1:] - offsets[:, :1]
     powers = (offsets / span)[:, None] ** np.arange(min(3, neighbours.shape[1]))[:, None]
-    moves = points[neighbours] - points[places, None]
+    moves = points[neighbours] - points[indices, None]
     return np.asarray(np.linalg.solve(powers @ powers.mT, powers @ moves)[:, 1] / span)
 
 
-def _times(track: TrackTable) -> Floats:
+def _times(track: TrackTable) -> Doubles:
     """The track's own times, or the source's if rows have been added without any."""
-    times: Floats = track.table["time"]
+    times: Doubles = track.table["time"]
     if not np.isnan(times).any():
         return times
     shown = track.source.times()
     if shown is not None:
-        true: Floats = shown[track.table["frame"]]
+        true: Doubles = shown[track.table["frame"]]
         if not (np.abs(true - times) > _TIME_ROUNDING).any():
             return true
     frame = track.table["frame"][np.isnan(times)][0]
     raise ValueError(f"Speeds need times, and {track.name} has none on frame {frame}. Give --fps.")
 
 
-def _check_rising(track: TrackTable, rows: Table, times: Floats) -> None:
+def _check_rising(track: TrackTable, rows: Table, times: Doubles) -> None:
     for row in rows[1:][np.diff(times) <= 0]:
         raise ValueError(
             f"In {track.name}, the time of object {row['id']} does not rise at frame "
@@ -116,17 +114,17 @@ def _check_rising(track: TrackTable, rows: Table, times: Floats) -> None:
         )
 
 
-def _at_edge(track: TrackTable) -> Flags:
+def _at_edge(track: TrackTable) -> Mask:
     x, y, w, h = (track.table[name] for name in "xywh")
     return np.asarray(
         np.min([x, y, track.source.width - x - w, track.source.height - y - h], 0) < _EDGE
     )
 
 
-def _corrections(track: TrackTable) -> Flags:
+def _corrections(track: TrackTable) -> Mask:
     """Keyframes amid tracked rows. The box jumps there, but the object does not."""
     table = track.table
     tracked, found = is_located(table) & ~table["keyframe"], np.zeros(len(table), bool)
-    for places in track.places_by_object():
-        found[places[1:-1]] = tracked[places[:-2]] & tracked[places[2:]]
+    for indices in track.indices_by_object():
+        found[indices[1:-1]] = tracked[indices[:-2]] & tracked[indices[2:]]
     return np.asarray(found & table["keyframe"])

@@ -12,9 +12,10 @@ from zipfile import ZipFile
 import numpy as np
 from PIL import Image
 
-from parttrack.exporting.job import Job
+from parttrack.arrays import Integers
+from parttrack.exporting.job import ExportJob
 from parttrack.io.outputs import atomic_folder, atomic_output, check_new_folder, check_outputs
-from parttrack.io.track_table import LOST, Integers, boxes_of, centres_of, latest, spans
+from parttrack.io.track_table import LOST, boxes_of, centres_of, describe_frames, latest
 from parttrack.media.frames import BrokenSourceError, Frames, Source
 from parttrack.media.prefetch import prefetched
 from parttrack.media.video import VideoSource
@@ -34,7 +35,7 @@ def check_destination(path: Path | None, inputs: Iterable[str | os.PathLike[str]
         check_new_folder(path)
 
 
-def write(job: Job, path: Path) -> None:
+def write(job: ExportJob, path: Path) -> None:
     track, source = job.track, job.track.source
     frames, rows = _chosen_frames(job), track.visible()
     if not np.isin(rows["frame"], frames).any():
@@ -76,14 +77,14 @@ def write(job: Job, path: Path) -> None:
     job.remarks.append(f"Images: {len(training):,} for training, {held_out:,} for validation.")
 
 
-def _chosen_frames(job: Job) -> Integers:
+def _chosen_frames(job: ExportJob) -> Integers:
     """One in `every` of the track's frames, less those on which an object is lost."""
     table = job.track.table
     frames = np.unique(table["frame"])
     frames = frames[(frames - frames[0]) % job.options.every == 0]
     unsure = np.zeros(len(frames), bool)
-    for places in job.track.places_by_object():
-        rows = table[places]
+    for indices in job.track.indices_by_object():
+        rows = table[indices]
         # An object that was given up has no more rows, but is still lost.
         begun = frames >= rows["frame"][0]
         unsure |= begun & (rows["state"][latest(rows["frame"], frames)] == LOST)
@@ -93,7 +94,7 @@ def _chosen_frames(job: Job) -> Integers:
                 "If it is in view there, track with --backward."
             )
     if unsure.any():
-        lost = spans(frames[unsure], 8, every=job.options.every)
+        lost = describe_frames(frames[unsure], 8, every=job.options.every)
         job.remarks.append(f"Left out, since an object is lost: {lost}.")
     return np.asarray(frames[~unsure])
 

@@ -1,19 +1,41 @@
-"""What goes into a run and what comes out of it."""
+"""Keyframes, which go into a run, and rows, which come out of it."""
 
 import re
 from dataclasses import dataclass, field
 from numbers import Integral
+from typing import Any, NamedTuple
 
 from parttrack.geometry import Box
 from parttrack.trackers.boxes import as_box
 from parttrack.trackers.result import Part, State
 
+
+class Column(NamedTuple):
+    dtype: str
+    """Its NumPy type in a `TrackTable`, where labels and states are held as numbers."""
+    format: str
+    """Its format specification in a track file."""
+
+
+COLUMNS = {
+    "frame": Column("i8", "d"),
+    "time": Column("f8", ".6f"),
+    "id": Column("i8", "d"),
+    "label": Column("i4", "s"),
+    **dict.fromkeys("xywh", Column("f8", ".4f")),
+    "confidence": Column("f8", ".4f"),
+    "state": Column("i1", "s"),
+    "keyframe": Column("?", "d"),
+}
+"""The schema of a row, for track files, tables and JSON alike."""
+LABEL, BOX, STATE = 3, slice(4, 8), 9
+"""Positions in `COLUMNS`."""
 _BLANKS = re.compile(r"[\s\x00-\x1f]+")
 
 
 @dataclass(frozen=True, slots=True)
 class Keyframe:
-    """The user's word on one object, which holds until that object's next keyframe."""
+    """The user's box for one object, which holds until that object's next keyframe."""
 
     frame: int
     id: int
@@ -51,6 +73,12 @@ class Row:
     """Whether the user gave this row."""
     parts: tuple[Part, ...] = field(default=(), compare=False, repr=False)
     """The tracker's parts and their weights. Track files do not hold them."""
+
+    def cells(self) -> list[Any]:
+        """The values of `COLUMNS`, with None for what the row lacks."""
+        box = self.box or (None,) * 4
+        known = self.frame, self.time, self.id, self.label
+        return [*known, *box, self.confidence, self.state, self.keyframe]
 
 
 def one_line(label: str) -> str:

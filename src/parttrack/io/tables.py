@@ -3,12 +3,16 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import TYPE_CHECKING, NamedTuple
+
+from parttrack.text import parse_boolean
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -17,42 +21,49 @@ _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _LONGEST_LINE = 2**20
+_LONGEST_HEADER = 2**16  # below the csv module's limit for one cell
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")  # no box lies 10,000 pixels out
 _MAYBE_WHOLE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL_MARKS = {",": ".", ";": ","}
-_SWITCHES = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(
-    ("", "0", "false", "no", "n"), False
-)
 
 
-class _Layout(NamedTuple):
+class Header(NamedTuple):
     name: str
+    """The file's."""
     columns: dict[str, int]
+    """The position of each column, by its name in lower case."""
     delimiter: str
+    line: int
+    has_title: bool
+    """Whether there is text above it."""
+
+
+class _NoHeaderError(ValueError):
+    pass
 
 
 class Record:
     """One row of a table. A column that the table lacks reads as empty."""
 
-    __slots__ = ("_cells", "_layout", "line")
+    __slots__ = ("_cells", "_header", "line")
 
-    def __init__(self, layout: _Layout, line: int, cells: list[str]) -> None:
-        self._layout, self.line, self._cells = layout, line, cells
+    def __init__(self, header: Header, line: int, cells: list[str]) -> None:
+        self._header, self.line, self._cells = header, line, cells
 
     @property
     def place(self) -> str:
         """The file and line, for messages."""
-        return f"{self._layout.name}, line {self.line}"
+        return f"{self._header.name}, line {self.line}"
 
     def error(self, cause: str) -> ValueError:
         return ValueError(f"{self.place}: {cause}")
 
     def has(self, column: str) -> bool:
-        return column in self._layout.columns
+        return column in self._header.columns
 
     def cell(self, column: str) -> str:
-        position = self._layout.columns.get(column)
+        position = self._header.columns.get(column)
         return "" if position is None else self._cells[position].strip()
 
     def text(self, column: str) -> str:
@@ -63,7 +74,7 @@ class Record:
     def number(self, column: str) -> float:
         """A finite number, with a decimal point or a decimal comma."""
         cell = self.cell(column)
-        foreign_mark = "." if self._layout.delimiter == ";" else ","
+        foreign_mark = "." if self._header.delimiter == ";" else ","
         if foreign_mark in cell and _MAYBE_THOUSANDS.fullmatch(cell):
             raise self._ambiguous(column, foreign_mark)
         try:
@@ -80,16 +91,17 @@ class Record:
         if cell.isdecimal() and len(cell) < 19:
             return int(cell)
         grouped = _MAYBE_WHOLE_THOUSANDS.fullmatch(cell)
-        if grouped and grouped[1] != _DECIMAL_MARKS.get(self._layout.delimiter):
+        if grouped and grouped[1] != _DECIMAL_MARKS.get(self._header.delimiter):
             raise self._ambiguous(column, grouped[1])
         value = self.number(column)
         if not 0 <= value < 2**53 or not value.is_integer():
             raise self.error(f"{column} must be a whole number from 0 up, not {_quoted(cell)}.")
         return int(value)
 
-    def switch(self, column: str) -> bool:
+    def boolean(self, column: str) -> bool:
+        """An empty cell is false."""
         cell = self.cell(column)
-        answer = _SWITCHES.get(re.sub(r"[.,]0+$", "", cell.lower()) if cell[1:] else cell.lower())
+        answer = parse_boolean(cell) if cell else False
         if answer is None:
             raise self.error(f"{column} must be 1 or 0, not {_quoted(cell)}.")
         return answer
@@ -108,13 +120,35 @@ def read_table(path: str | PathLike[str], required: Sequence[str]) -> Iterator[R
     The header settles the delimiter. Title lines above it and blank rows are skipped. Every
     fault is a `ValueError` that names the file and, where there is one, the line.
     """
+    with closing(read_lines(path)) as lines:
+        top = list(islice(lines, _LINES_ABOVE_HEADER))
+        header = _find_header(top, str(path), required)
+        yield from _records(chain(top[header.line :], lines), header, required)
+
+
+def read_header(path: str | PathLike[str], required: Sequence[str]) -> Header | None:
+    """The header that `read_table` would find, or None if no line names the `required` columns."""
+    with closing(read_lines(path)) as lines, suppress(_NoHeaderError):
+        return _find_header(list(islice(lines, _LINES_ABOVE_HEADER)), str(path), required)
+    return None
+
+
+def read_lines(path: str | PathLike[str]) -> Generator[str, None, None]:
+    """Stream the lines of any table or label file, with their line ends."""
     try:
         with Path(path).open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-            yield from _records(_lines(file, str(path)), str(path), required)
+            for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE + 1), ""), 1):
+                if not line.isascii() and _UNDECODED.search(line):
+                    raise ValueError(
+                        f'{path}, line {number}: not UTF-8 text. Save it as "CSV UTF-8".'
+                    )
+                if len(line) > _LONGEST_LINE:
+                    raise ValueError(
+                        f"{path}, line {number}: longer than {_LONGEST_LINE:,} characters."
+                    )
+                yield line
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
-    except csv.Error as error:
-        raise ValueError(f"{path} is not a CSV table: {error}.") from None
 
 
 def spreadsheet_text(text: str) -> str:
@@ -122,56 +156,48 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _lines(file: TextIO, name: str) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE + 1), ""), 1):
-        if not line.isascii() and _UNDECODED.search(line):
-            raise ValueError(f'{name}, line {number}: not UTF-8 text. Save it as "CSV UTF-8".')
-        if len(line) > _LONGEST_LINE:
-            raise ValueError(f"{name}, line {number}: longer than {_LONGEST_LINE:,} characters.")
-        yield line
-
-
-def _records(lines: Iterator[str], name: str, required: Sequence[str]) -> Iterator[Record]:
-    top = list(islice(lines, _LINES_ABOVE_HEADER))
-    header_line, header, delimiter = _find_header(top, name, required)
-    for column in header:
-        if column and header.count(column) > 1:
-            raise ValueError(f"{name}, line {header_line}: two columns are called {column}.")
-    layout = _Layout(name, {column: at for at, column in enumerate(header)}, delimiter)
-    needed = max(layout.columns[column] for column in required) + 1
-    reader = _reader(chain(top[header_line:], lines), delimiter, strict=True)
+def _records(lines: Iterator[str], header: Header, required: Sequence[str]) -> Iterator[Record]:
+    needed = max(header.columns[column] for column in required) + 1
+    width = max(header.columns.values()) + 1
+    reader = _reader(lines, header.delimiter, strict=True)
     while True:
-        line = header_line + reader.line_num + 1
+        line = header.line + reader.line_num + 1
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
-            raise ValueError(f"{name}, line {line}: check its quotes; {error}.") from None
+            raise ValueError(f"{header.name}, line {line}: check its quotes; {error}.") from None
         if not "".join(cells).strip():
             continue
-        record = Record(layout, line, cells)
-        if len(cells) != len(header):
-            if len(cells) < needed or "".join(cells[len(header) :]).strip():
+        record = Record(header, line, cells)
+        if len(cells) != width:
+            if len(cells) < needed or "".join(cells[width:]).strip():
                 raise record.error(
-                    f"it has {len(cells)} cells, but the header has {len(header)}. "
+                    f"it has {len(cells)} cells, but the header has {width}. "
                     "Keep empty cells, and quote any that hold the separator."
                 )
-            cells += [""] * (len(header) - len(cells))
+            cells += [""] * (width - len(cells))
         yield record
 
 
-def _find_header(top: list[str], name: str, required: Sequence[str]) -> tuple[int, list[str], str]:
+def _find_header(top: list[str], name: str, required: Sequence[str]) -> Header:
     missing = list(required)
     for number, line in enumerate(top, 1):
         for delimiter in _DELIMITERS:
-            header = [cell.strip().lower() for cell in next(_reader([line], delimiter), [])]
-            absent = [column for column in required if column not in header]
-            if not absent:
-                return number, header, delimiter
+            cells = next(_reader([line[:_LONGEST_HEADER]], delimiter), [])
+            names = [cell.strip().lower() for cell in cells]
+            absent = [column for column in required if column not in names]
+            if not absent and len(names) > 1:
+                for column, uses in Counter(filter(None, names)).items():
+                    if uses > 1:
+                        raise ValueError(f"{name}, line {number}: two columns are called {column}.")
+                columns = {column: position for position, column in enumerate(names)}
+                has_title = bool("".join(top[: number - 1]).strip())
+                return Header(name, columns, delimiter, number, has_title)
             missing = min(missing, absent, key=len)
     fault = f"has no column {', '.join(missing)}" if "".join(top).strip() else "is empty"
-    raise ValueError(f"{name} {fault}. It needs a header with {','.join(required)}.")
+    raise _NoHeaderError(f"{name} {fault}. It needs a header with {','.join(required)}.")
 
 
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> "Reader":

@@ -8,15 +8,11 @@ from pathlib import Path
 
 from parttrack.geometry import Box
 from parttrack.io.outputs import atomic_output
-from parttrack.io.rows import Keyframe, Row, one_line
+from parttrack.io.rows import BOX, COLUMNS, LABEL, Keyframe, Row, one_line
 from parttrack.io.tables import Record, read_table, spreadsheet_text
 from parttrack.trackers.result import State
 
-TRACK_COLUMNS = (
-    *("frame", "time", "id", "label", "x", "y", "w", "h"),
-    *("confidence", "state", "keyframe"),
-)
-TRACK_HEADER = ",".join(TRACK_COLUMNS) + "\n"
+TRACK_HEADER = ",".join(COLUMNS) + "\n"
 KEYFRAME_COLUMNS = ("frame", "id", "x", "y", "w", "h")
 _NO_BOX = ("", "", "", "")
 _STATES = {state.value: state for state in State}
@@ -30,20 +26,24 @@ def read_keyframes(path: str | PathLike[str]) -> list[Keyframe]:
 
 def keyframe_from(record: Record) -> Keyframe | None:
     """The keyframe in a table's row; None if a `keyframe` column leaves the row unmarked."""
-    if record.has("keyframe") and not record.switch("keyframe"):
+    if record.has("keyframe") and not record.boolean("keyframe"):
         return None
     frame, identity = record.integer("frame"), record.integer("id")
     return Keyframe(frame, identity, _box_from(record), record.text("label"), place=record.place)
 
 
-def write_keyframes(path: Path, keyframes: Iterable[Keyframe]) -> None:
-    """Replace `path` atomically. Reading it back gives exactly these keyframes."""
+def write_keyframes(path: Path, keyframes: Iterable[Keyframe], *, backward: bool = False) -> None:
+    """Replace `path` atomically. Reading it back gives exactly these keyframes.
+
+    The page keeps its `backward` setting in a column of that name, which other readers ignore.
+    """
+    extra = {"backward": 1} if backward else {}
     lines = [
-        (key.frame, key.id, *_exact(key.box), spreadsheet_text(key.label))
+        (key.frame, key.id, *_exact(key.box), spreadsheet_text(key.label), *extra.values())
         for key in sorted(keyframes, key=lambda key: (key.frame, key.id))
     ]
     with atomic_output(path) as scratch:
-        scratch.write_bytes(as_csv([(*KEYFRAME_COLUMNS, "label"), *lines]).encode())
+        scratch.write_bytes(as_csv([(*KEYFRAME_COLUMNS, "label", *extra), *lines]).encode())
 
 
 def read_track(path: str | PathLike[str]) -> Iterator[Row]:
@@ -51,9 +51,12 @@ def read_track(path: str | PathLike[str]) -> Iterator[Row]:
 
     A track may have been edited by hand, so the box decides: a row with one is located whatever
     its state says, and a row without one is absent if it says so or is a keyframe, else lost.
+
+    Raises:
+        ValueError: While iterating, with the file, the line and the cause.
     """
     for record in read_table(path, KEYFRAME_COLUMNS):
-        box, keyframe = _box_from(record), record.switch("keyframe")
+        box, keyframe = _box_from(record), record.boolean("keyframe")
         state = _STATES.get(record.cell("state").lower() or State.TRACKING)
         if state is None:
             raise record.error(
@@ -75,9 +78,12 @@ def read_track(path: str | PathLike[str]) -> Iterator[Row]:
         )
 
 
-def write_track(path: Path, rows: Iterable[Row]) -> None:
+def write_track(path: str | PathLike[str], rows: Iterable[Row]) -> None:
     """Stream `rows` into a file that appears at `path` only when it is complete."""
-    with atomic_output(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with (
+        atomic_output(Path(path)) as scratch,
+        scratch.open("w", encoding="utf-8", newline="") as file,
+    ):
         file.write(TRACK_HEADER)
         csv.writer(file, lineterminator="\n").writerows(map(_cells, rows))
 
@@ -87,12 +93,13 @@ def format_rows(rows: Iterable[Row]) -> str:
     return as_csv(map(_cells, rows))
 
 
-def _cells(row: Row) -> tuple[object, ...]:
-    # Keyframes keep every digit, so that a track that is fed back starts the same trackers.
-    box = _exact(row.box) if row.keyframe or row.box is None else [f"{n:.4f}" for n in row.box]
-    time = "" if row.time is None else f"{row.time:.6f}"
-    label, confidence = spreadsheet_text(row.label), f"{row.confidence:.4f}"
-    return row.frame, time, row.id, label, *box, confidence, row.state, int(row.keyframe)
+def _cells(row: Row) -> list[str]:
+    pairs = zip(row.cells(), COLUMNS.values(), strict=True)
+    cells = ["" if value is None else format(value, column.format) for value, column in pairs]
+    cells[LABEL] = spreadsheet_text(row.label)
+    if row.keyframe:  # with every digit, so that a track that is fed back starts the same trackers
+        cells[BOX] = _exact(row.box)
+    return cells
 
 
 def _exact(box: Box | None) -> Iterable[str]:

@@ -11,34 +11,26 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from parttrack.arrays import Doubles, Integers, Mask
 from parttrack.geometry import Box
-from parttrack.io.rows import Row
+from parttrack.io.rows import COLUMNS, LABEL, STATE, Row
 from parttrack.io.track_files import read_track
 from parttrack.media.frames import Source
 from parttrack.media.images import ImageSource
 from parttrack.media.live import is_live
 from parttrack.media.source import Location, open_source
+from parttrack.text import frame_ranges, object_title
 from parttrack.trackers.result import State
 
 Rows: TypeAlias = str | os.PathLike[str] | Iterable[Row]
 Progress: TypeAlias = Callable[[int, int], object]
 """Told how much is done, and of how much. It may raise to cancel."""
 Table: TypeAlias = NDArray[np.void]
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
 
 STATES = tuple(State)
-"""A table's `state` is a place in this."""
+"""A table's `state` is an index into this."""
 OCCLUDED, LOST, ABSENT = map(STATES.index, (State.OCCLUDED, State.LOST, State.ABSENT))
-_COLUMNS = np.dtype(
-    [
-        *[("frame", "i8"), ("time", "f8"), ("id", "i8"), ("label", "i4")],
-        *[(name, "f8") for name in ("x", "y", "w", "h", "confidence")],
-        *[("state", "i1"), ("keyframe", "?")],
-    ]
-)
-_NO_BOX = (math.nan,) * 4
+_DTYPE = np.dtype([(name, column.dtype) for name, column in COLUMNS.items()])
 _BATCH = 4096
 _THINNEST = 0.01  # in pixels; less could be written as 0
 _FARTHEST = 20  # in pictures
@@ -53,7 +45,7 @@ class TrackTable:
     source: Source
     table: Table
     labels: list[str]
-    """A table's `label` is a place in this. The first is the empty label."""
+    """A table's `label` is an index into this. The first is the empty label."""
 
     @classmethod
     def load(cls, track: Rows, source: Source, progress: Progress) -> Self:
@@ -68,12 +60,12 @@ class TrackTable:
             for number, row in enumerate(rows):
                 if not number % _BATCH:
                     progress(0, 1)
-                time = math.nan if row.time is None else row.time
-                label = labels.setdefault(row.label, len(labels))
-                state, box = STATES.index(row.state), row.box or _NO_BOX
-                yield row.frame, time, row.id, label, *box, row.confidence, state, row.keyframe
+                cells = row.cells()
+                cells[LABEL] = labels.setdefault(row.label, len(labels))
+                cells[STATE] = STATES.index(row.state)
+                yield tuple(cells)
 
-        table = np.fromiter(records(), _COLUMNS)
+        table = np.fromiter(records(), _DTYPE)
         if not len(table):
             raise ValueError(f"{name} has no rows.")
         loaded = cls(name, source, table[np.lexsort((table["id"], table["frame"]))], list(labels))
@@ -112,7 +104,7 @@ class TrackTable:
             raise ValueError(f"{self.name} has no box for object {self.ids[0]}.")
         return located
 
-    def places_by_object(self) -> list[Integers]:
+    def indices_by_object(self) -> list[Integers]:
         """For each object, where its rows are in the table."""
         order = np.argsort(self.table["id"], kind="stable")
         return np.split(order, np.flatnonzero(np.diff(self.table["id"][order])) + 1)
@@ -137,8 +129,7 @@ class TrackTable:
 
     def title(self, rows: Table) -> str:
         """What messages call the object of `rows`."""
-        label = self.labels[rows["label"][0]]
-        return f"Object {rows['id'][0]}" + (f" ({label})" if label else "")
+        return object_title(rows["id"][0], self.labels[rows["label"][0]])
 
     def _some_ids(self) -> str:
         ids = self.ids
@@ -170,10 +161,10 @@ class TrackTable:
     def _inherit_labels(self) -> None:
         """As in keyframes, an empty label keeps the object's label."""
         labels = self.table["label"]
-        for places in self.places_by_object():
-            named = places[labels[places] > 0]
+        for indices in self.indices_by_object():
+            named = indices[labels[indices] > 0]
             if len(named):
-                labels[places] = labels[named[latest(named, places)]]
+                labels[indices] = labels[named[latest(named, indices)]]
 
 
 @contextmanager
@@ -195,33 +186,32 @@ def inputs_of(source: Source, track: Rows) -> list[str | os.PathLike[str]]:
     return [source.name, *images, *([track] if isinstance(track, str | os.PathLike) else [])]
 
 
-def is_located(table: Table) -> Flags:
+def is_located(table: Table) -> Mask:
     return np.asarray(~np.isnan(table["x"]))
 
 
-def boxes_of(table: Table) -> Floats:
+def boxes_of(table: Table) -> Doubles:
     return np.column_stack([table[name] for name in "xywh"])
 
 
-def centres_of(table: Table) -> Floats:
+def centres_of(table: Table) -> Doubles:
     return np.column_stack([table["x"] + table["w"] / 2, table["y"] + table["h"] / 2])
 
 
 def latest(known: Integers, wanted: Integers) -> Integers:
-    """For each of `wanted`, the place of the last of `known` that is not above it; else 0."""
+    """For each of `wanted`, the index of the last of `known` that is not above it; else 0."""
     return np.maximum(np.searchsorted(known, wanted, side="right") - 1, 0)
 
 
-def tuples(table: NDArray[Any]) -> Iterator[Any]:
-    """The rows as plain Python values, which format quickly, without holding them all."""
+def tuples(table: NDArray[Any], columns: str = "") -> Iterator[Any]:
+    """The rows, or the `columns` named with spaces between, as Python values, a few at a time."""
+    chosen = table[columns.split()] if columns else table
     for start in range(0, len(table), _BATCH):
-        yield from table[start : start + _BATCH].tolist()
+        yield from chosen[start : start + _BATCH].tolist()
 
 
-def spans(frames: Integers, most: int | None = None, *, every: int = 1) -> str:
-    """Rising frame numbers as "frames 3-7, 12", naming at most so many stretches."""
+def describe_frames(frames: Integers, most: int | None = None, *, every: int = 1) -> str:
+    """Rising frame numbers as "frames 3-7, 12", naming at most so many ranges."""
     runs = np.split(frames, np.flatnonzero(np.diff(frames) > every) + 1)
-    words = [f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs[:most]]
-    if len(words) < len(runs):
-        words.append(f"and {len(runs) - len(words)} more stretches")
-    return f"{'frame' if len(frames) == 1 else 'frames'} {', '.join(words)}"
+    ranges = [(run[0], run[-1]) for run in runs[:most]]
+    return frame_ranges(ranges, len(runs) - len(ranges))

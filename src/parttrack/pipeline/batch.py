@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
@@ -13,15 +13,18 @@ from functools import cache
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from parttrack.io.batch_file import Clip
-from parttrack.io.outputs import atomic_output
+from parttrack.io.batch_file import Clip, read_batch
+from parttrack.io.outputs import atomic_output, check_outputs
 from parttrack.io.track_files import write_track
+from parttrack.io.track_table import Progress
+from parttrack.media.frames import given_rate
 from parttrack.media.images import list_images
 from parttrack.pipeline.executor import Executor, Failure
 from parttrack.pipeline.runner import Run
 from parttrack.pipeline.segments import Settings
+from parttrack.trackers.registry import DEFAULT_TRACKER, create
 
 _RECORDS = ".parttrack"
 
@@ -32,45 +35,107 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
-class Outcome(NamedTuple):
-    clip: Clip
+class ClipResult(NamedTuple):
+    """What became of one clip of a batch."""
+
+    source: Path
+    track: Path
+    """Where its track is, or would have been written."""
     status: Status
     note: str = ""
+    """Why it failed, or anything else that the user should know."""
 
 
-def run_batch(
-    clips: Sequence[Clip],
-    folder: Path,
-    settings: Settings,
-    executor: Executor,
+def batch(
+    jobs: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    tracker: str = DEFAULT_TRACKER,
+    options: Mapping[str, Any] | None = None,
+    backward: bool = False,
+    stop_after_lost: float | None = None,
     fps: float | None = None,
-) -> Generator[Outcome]:
-    """Yield each clip's outcome as it ends."""
+    on_result: Callable[[ClipResult], object] | None = None,
+    progress: Progress | None = None,
+) -> list[ClipResult]:
+    """Track every clip of a batch file that is new, changed or unfinished.
+
+    `tracker`, `options`, `backward`, `stop_after_lost` and `fps` are as for `track`.
+
+    Args:
+        jobs: A keyframes file with a `source` column.
+        out: The folder for the tracks. It is made if need be.
+        workers: Local processes: by default one for each core; 0 works in this process.
+        scheduler: In place of `workers`: the address of a Dask scheduler.
+        on_result: Called with each clip's result as soon as it is known.
+        progress: Called with the clips done and their total. It may raise to cancel.
+
+    Returns:
+        A result for each clip, in the file's order. A clip that fails stops no other.
+
+    Raises:
+        ValueError: For bad input, before any work.
+    """
+    executor, folder = Executor(workers=workers, scheduler=scheduler), Path(out)
+    settings = Settings(
+        tracker=tracker,
+        options=dict(options or {}),
+        backward=backward,
+        stop_after_lost=stop_after_lost,
+    )
+    create(tracker, **settings.options)
+    if fps is not None:
+        given_rate(fps)
+    clips = read_batch(Path(jobs))
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is a file, but the tracks need a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for clip in clips:
+        if (folder / clip.track_name).parent.is_dir():
+            check_outputs([folder / clip.track_name], [jobs, clip.source])
+    progress = progress or (lambda done, total: None)
+    progress(0, len(clips))
+    results = {}
+    with closing(_run_clips(clips, folder, settings, executor, fps)) as finished:
+        for clip, status, note in finished:
+            results[clip] = ClipResult(clip.source, folder / clip.track_name, status, note)
+            if on_result:
+                on_result(results[clip])
+            progress(len(results), len(clips))
+    return [results[clip] for clip in clips]
+
+
+def _run_clips(
+    clips: Sequence[Clip], folder: Path, settings: Settings, executor: Executor, fps: float | None
+) -> Generator[tuple[Clip, Status, str]]:
+    """Yield each clip's status and note as it ends."""
     sized = []
     for clip in clips:
-        job = _Job(clip, folder.resolve(), replace(settings, cores=1), fps)
+        job = _ClipJob(clip, folder.resolve(), replace(settings, cores=1), fps)
         try:
             finished = job.is_finished(job.fingerprint())
             size = sum(size for _, size, _ in _inventory(clip.source))
         except OSError as error:
-            yield Outcome(clip, Status.FAILED, f"{error.strerror}.")
+            yield clip, Status.FAILED, f"{error.strerror}."
             continue
         if finished:
-            yield Outcome(clip, Status.SKIPPED)
+            yield clip, Status.SKIPPED, ""
         else:
             sized.append((size, job))
     # The largest go first, so that no worker is left with a long one at the end.
     jobs = [job for _, job in sorted(sized, key=lambda pair: -pair[0])]
-    with closing(executor.run(_Job.run, jobs)) as outcomes:
+    with closing(executor.run(_ClipJob.run, jobs)) as outcomes:
         for index, outcome in outcomes:
             if isinstance(outcome, Failure):
-                yield Outcome(jobs[index].clip, Status.FAILED, outcome.reason)
+                yield jobs[index].clip, Status.FAILED, outcome.reason
             else:
-                yield Outcome(jobs[index].clip, Status.TRACKED, outcome)
+                yield jobs[index].clip, Status.TRACKED, outcome
 
 
 @dataclass(frozen=True)
-class _Job:
+class _ClipJob:
     """One clip. Its receipt says from what its track was made, and what was written."""
 
     clip: Clip
@@ -122,14 +187,14 @@ class _Job:
 
     def _publish(self, draft: Path, fingerprint: str) -> str:
         # In this order, a track never stands beside another's receipt, wherever a kill falls.
-        note = self._clear_the_way()
+        note = self._remove_earlier_track()
         with atomic_output(self._receipt) as scratch:
             scratch.write_text(json.dumps({"inputs": fingerprint, "track": _digest(draft)}))
         self._output.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(self._output)
         return note
 
-    def _clear_the_way(self) -> str:
+    def _remove_earlier_track(self) -> str:
         """Remove our own earlier track, but keep a file that someone edited or put there."""
         output = self._output
         if not output.is_file() or _digest(output) == self._recorded("track"):

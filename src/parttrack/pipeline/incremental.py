@@ -15,9 +15,9 @@ from parttrack.media.frames import Source
 from parttrack.pipeline.passes import Step
 from parttrack.pipeline.scheduler import run_passes
 from parttrack.pipeline.segments import Segment, Settings, plan
-from parttrack.trackers.multi import is_affected
+from parttrack.trackers.avoidance import EVERYWHERE
 from parttrack.trackers.registry import DEFAULT_TRACKER
-from parttrack.trackers.result import Part, State
+from parttrack.trackers.result import Part
 
 
 class _Change(NamedTuple):
@@ -55,8 +55,8 @@ class EditableTrack:
     """Holds rows in memory, and after an edit tracks again only what the edit can change.
 
     Once nothing is `pending`, `rows` equals what `track` gives for the same keyframes. An edit
-    changes its own segment, and those of other objects that the old or new boxes affect, by the
-    rule in `is_affected`. Any thread may call any method.
+    changes its own segment, and another object's only if that object's tracker looked for other
+    boxes where the old or new ones lie. Any thread may call any method.
     """
 
     def __init__(
@@ -72,6 +72,8 @@ class EditableTrack:
         self._index = _SegmentIndex(())
         self._parts: dict[tuple[int, int], bytes] = {}
         """By id and frame. Packed, because as objects they are most of a row's memory."""
+        self._consulted: dict[tuple[int, int], list[Box]] = {}
+        """By id and frame, as in `Step`."""
         self._lock = threading.RLock()
         self.restarts = 0
         """How often `compute` has dropped rows, for a reader that keeps a copy of them."""
@@ -99,6 +101,7 @@ class EditableTrack:
             for segment, boxes in removed:
                 for frame in boxes:
                     self._parts.pop((segment.keyframe.id, frame), None)
+                    self._consulted.pop((segment.keyframe.id, frame), None)
             self._invalidate(removed + _Change.untracked(self.pending()))
 
     def pending(self) -> list[Segment]:
@@ -192,6 +195,7 @@ class EditableTrack:
                 changes += [_Change.of(segment, earlier), _Change.of(segment, [row])]
             rows[index : index + 1] = [replace(row, parts=())]
             self._parts[row.id, row.frame] = _packed(row.parts)
+            self._consulted[row.id, row.frame] = step.consulted.get(row.id, [])
         return changes
 
     def _invalidate(self, changes: list[_Change], spared: Container[Segment] = ()) -> bool:
@@ -210,35 +214,26 @@ class EditableTrack:
 
     def _affected_by(self, change: _Change, spared: Container[Segment]) -> Iterator[Segment]:
         changed, boxes = change
-        low, high = min(boxes) - 1, max(boxes) + 1
-        nearby: Iterable[Segment] = self._rows
-        if len(boxes) == 1:  # as for each new row, which must not cost a walk through all segments
-            nearby = {s for frame in range(low, high + 1) for s, _ in self._index.on(frame)}
-        for segment in nearby:
-            if segment.keyframe.id == changed.keyframe.id or segment in spared:
-                continue
-            sees = segment.backward or not changed.backward
-            if sees and _depends_on(segment, self._rows[segment], boxes, low, high):
-                yield segment
+        # A tracker is given the boxes of its own frame or of the one before.
+        for frame in range(min(boxes) - 1, max(boxes) + 2):
+            for segment, index in self._index.on(frame):
+                regions = self._consulted.get((segment.keyframe.id, frame))
+                if not regions or segment in spared or index >= len(self._rows[segment]):
+                    continue
+                unseen = changed.backward and not segment.backward
+                if unseen or segment.keyframe.id == changed.keyframe.id:
+                    continue
+                seen = boxes.get(frame), boxes.get(frame + (1 if segment.backward else -1))
+                # An unknown box is checked once it is tracked, unless it is sure to matter.
+                if EVERYWHERE in regions or any(
+                    region.intersection(box).area for box in seen if box for region in regions
+                ):
+                    yield segment
 
 
 def _origin(segment: Segment) -> tuple[int, int, Box | None, bool]:
     """All that decides a segment's boxes, apart from other objects."""
     return segment.keyframe.id, segment.keyframe.frame, segment.keyframe.box, segment.backward
-
-
-def _depends_on(
-    segment: Segment, rows: list[Row], boxes: Mapping[int, Box | None], low: int, high: int
-) -> bool:
-    """Whether `boxes` can affect a row from frame `low` to `high`, on its frame or the last."""
-    frames = segment.frames
-    first, last = sorted((frame - frames.start) * frames.step for frame in (low, high))
-    for index in range(max(first, 0), min(last + 1, len(rows))):
-        before, row = rows[index - 1].box if index else segment.keyframe.box, rows[index]
-        others = filter(None, (boxes.get(row.frame), boxes.get(row.frame - frames.step)))
-        if row.state is not State.ABSENT and is_affected(before, row.box, others):
-            return True
-    return False
 
 
 def _packed(parts: Iterable[Part]) -> bytes:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, TypeAlias
 
@@ -30,6 +30,8 @@ class Step(NamedTuple):
     """In order of id."""
     segments: list[Segment]
     """The segment of each row."""
+    consulted: Mapping[Hashable, list[Box]]
+    """By id, the regions in which other objects' boxes could affect the row."""
     open_from: float = math.inf
     """The lowest frame that a backward pass has yet to cover. The scheduler sets it."""
 
@@ -77,7 +79,7 @@ class _Objects:
         results = self._trackers.update(pixels, others=avoided | given)
         results |= {id: self._trackers.add(id, pixels, box) for id, box in given.items()}
         self._current |= starting
-        step = Step(frame, [], [])
+        step = Step(frame, [], [], self._trackers.consulted)
         for id, segment in sorted(self._current.items()):
             row = _row(frame, segment, results.get(id))
             if not (segment.backward and row.keyframe):  # the forward segment has that row

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from parttrack.arrays import Integers, Mask
 from parttrack.geometry import Box
 from parttrack.io.track_table import (
     ABSENT,
     OCCLUDED,
-    Flags,
-    Integers,
     Table,
     TrackTable,
     boxes_of,
     centres_of,
+    describe_frames,
     is_located,
-    spans,
 )
 from parttrack.media.canvas import Canvas
 
@@ -41,8 +40,8 @@ class Blur:
         self.remarks: list[str] = []
         self._covers = []
         frames = np.arange(track.source.count())
-        for places in track.places_by_object():
-            rows = track.table[places]
+        for indices in track.indices_by_object():
+            rows = track.table[indices]
             if (rows["state"] == ABSENT).all():
                 continue
             located = rows[is_located(rows)]
@@ -55,7 +54,7 @@ class Blur:
             if len(guessed := np.setdiff1d(frames[~cover.is_absent(frames)], located["frame"])):
                 self.remarks.append(
                     f"{track.title(rows)} is lost or untracked at times, and its cover is then an "
-                    f"enlarged guess. Review {spans(guessed)}."
+                    f"enlarged guess. Review {describe_frames(guessed)}."
                 )
         if not self._covers:
             raise ValueError(f"{track.name} has no box, so there is nothing to hide.")
@@ -81,7 +80,7 @@ class _Cover:
         self._occluded = located["state"] == OCCLUDED
         self._boxes, self._centres = boxes_of(located), centres_of(located)
 
-    def is_absent(self, frames: int | Integers) -> Flags:
+    def is_absent(self, frames: int | Integers) -> Mask:
         return np.asarray(self._absent[self._row_frames.searchsorted(frames, "right")])
 
     def regions(self, frame: int) -> Iterator[Box]:
@@ -103,14 +102,14 @@ class _Cover:
             between = (1 - share) * self._boxes[before] + share * self._boxes[after]
             yield self._enlarged(Box(*between.tolist()), min(frame - start, end - frame), 0)
 
-    def _around(self, place: int, frame: int) -> Box:
+    def _around(self, index: int, frame: int) -> Box:
         """Where the object may be on `frame`, to judge by one box and its speed there."""
-        gone = frame - int(self._frames[place])
-        other = place - _FRAMES_FOR_SPEED if gone > 0 else place + _FRAMES_FOR_SPEED
+        gone = frame - int(self._frames[index])
+        other = index - _FRAMES_FOR_SPEED if gone > 0 else index + _FRAMES_FOR_SPEED
         other = min(max(other, 0), len(self._frames) - 1)
-        distance = math.dist(self._centres[place], self._centres[other])
-        speed = distance / max(abs(self._frames[place] - self._frames[other]), 1)
-        return self._enlarged(Box(*self._boxes[place].tolist()), abs(gone), speed)
+        distance = math.dist(self._centres[index], self._centres[other])
+        speed = distance / max(abs(self._frames[index] - self._frames[other]), 1)
+        return self._enlarged(Box(*self._boxes[index].tolist()), abs(gone), speed)
 
     def _enlarged(self, box: Box, frames: int, speed: float) -> Box:
         growth = frames * (_LOST_A_FRAME + speed / _size(box))

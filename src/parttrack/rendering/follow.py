@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from parttrack.arrays import Doubles, Integers, Mask
 from parttrack.geometry import Box
-from parttrack.io.track_table import Flags, Floats, Integers, TrackTable, spans
+from parttrack.io.track_table import TrackTable, describe_frames
 from parttrack.media.canvas import Canvas
 from parttrack.media.frames import MAX_PIXELS
 from parttrack.media.writer import MAX_SIDE
@@ -52,7 +53,7 @@ class Follow:
             cut |= (start < path[frames] - 1) | (start + length > path[frames] + crop[axis] + 1)
             self._corners[:, axis] = path
         if cut.any():
-            self.remarks.append(f"The crop cuts the object on {spans(frames[cut], 8)}.")
+            self.remarks.append(f"The crop cuts the object on {describe_frames(frames[cut], 8)}.")
 
     def apply(self, frame: int, canvas: Canvas) -> Canvas:
         left, top = self._corners[frame].tolist()
@@ -60,14 +61,14 @@ class Follow:
 
 
 def steady_path(
-    times: Floats,
+    times: Doubles,
     frames: Integers,
-    starts: Floats,
-    lengths: Floats,
+    starts: Doubles,
+    lengths: Doubles,
     crop: float,
     room: float,
     radius: int,
-) -> Floats:
+) -> Doubles:
     """Along one axis, where the crop begins on every frame: smooth, and from 0 to `room`.
 
     The object begins at `starts` on `frames`. The crop follows its mean over `radius` frames to
@@ -89,7 +90,7 @@ def steady_path(
     return np.clip(path, low, high)
 
 
-def _leaving_time_to_pan(frames: Integers, wanted: Floats, slack: Floats, fastest: float) -> Flags:
+def _leaving_time_to_pan(frames: Integers, wanted: Doubles, slack: Doubles, fastest: float) -> Mask:
     """Which boxes to keep in view. Those beside a gap too short for its distance give way."""
     kept = np.ones(len(frames), bool)
     for before in np.flatnonzero(np.diff(frames) > 1).tolist():
@@ -103,12 +104,12 @@ def _leaving_time_to_pan(frames: Integers, wanted: Floats, slack: Floats, fastes
     return kept
 
 
-def _mean(values: Floats, radius: int) -> Floats:
+def _mean(values: Doubles, radius: int) -> Doubles:
     weights = np.hanning(2 * radius + 3)[1:-1]
     return np.convolve(np.pad(values, radius, "edge"), weights / math.fsum(weights), "valid")
 
 
-def _envelope(excess: Floats, radius: int) -> Floats:
+def _envelope(excess: Doubles, radius: int) -> Doubles:
     """A smooth curve that is nowhere below `excess` or 0: the mean of its running maximum."""
     padded = np.pad(np.maximum(excess, 0), radius)
     return _mean(np.lib.stride_tricks.sliding_window_view(padded, 2 * radius + 1).max(1), radius)

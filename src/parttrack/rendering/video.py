@@ -35,7 +35,7 @@ class Effect(Protocol):
         """The picture to write, which may be `canvas` painted over. Frames come in order."""
 
 
-def render_track(
+def render(
     source: Location | Source,
     track: Rows,
     output: str | PathLike[str],

@@ -1,21 +1,20 @@
 """Several objects in the same frames."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from time import thread_time
 from typing import Any, Self
 
-from parttrack.geometry import Box, is_taken
+from parttrack.geometry import Box
+from parttrack.trackers.avoidance import EVERYWHERE, AvoidedBoxes
 from parttrack.trackers.boxes import as_box
 from parttrack.trackers.contract import BoxLike, Picture, Tracker
 from parttrack.trackers.registry import DEFAULT_TRACKER, create
 from parttrack.trackers.result import Result
 
 MOST_OBJECTS = 1000
-NEIGHBOURHOOD = 2.0
-"""How far apart two boxes can be and still affect each other, in lengths of their longest side."""
 _MOST_DEFAULT_CORES = 4
 _THREADED_SECONDS = 0.008
 """Updates that take this long on average are spent in compiled code or a network, without the GIL.
@@ -24,24 +23,6 @@ Shorter ones are many small kernels with Python between them, which threads only
 """
 _TIMING_RATE = 1 / 16
 _LONGEST_TIMED_SECONDS = 0.25  # or compiling would count for hundreds of frames
-
-
-def is_affected(before: Box | None, after: Box | None, others: Iterable[Box]) -> bool:
-    """Whether `others` can have changed an update that led from `before` to `after` (None: lost).
-
-    This is what trackers may do with `avoid`, and incremental edits rely on it. An object that is
-    lost, or has jumped clear of its last box, heeds boxes anywhere; any other only those nearby.
-    """
-    if before is None or after is None or not is_taken(after, [before]):
-        return True
-    return any(_is_near(own, other) for other in others for own in (before, after))
-
-
-def _is_near(one: Box, other: Box) -> bool:
-    reach = NEIGHBOURHOOD * max(one.w, one.h, other.w, other.h)
-    across = max(one.x - other.x - other.w, other.x - one.x - one.w)
-    down = max(one.y - other.y - other.h, other.y - one.y - one.h)
-    return max(across, down) < reach
 
 
 def usable_cores() -> int:
@@ -73,6 +54,8 @@ class MultiTracker(Mapping[Hashable, Result]):
         self._results: dict[Hashable, Result] = {}
         self._located: dict[Hashable, Box] = {}
         """Where objects were on the latest frame."""
+        self.consulted: dict[Hashable, list[Box]] = {}
+        """For each object, the regions in which others' boxes could affect the latest update."""
 
     def add(self, id: Hashable, frame: Picture, box: BoxLike) -> Result:
         """Start on the object in `box`, afresh if `id` is in use. `update` takes the next frame."""
@@ -103,8 +86,12 @@ class MultiTracker(Mapping[Hashable, Result]):
         # Objects in sight know only where the rest were before, so their order cannot matter.
         in_sight = [id for id, result in self._results.items() if result.found]
         before = self._located.items()
-        avoiding = {id: [box for other, box in before if other != id] for id in in_sight}
+        avoiding = {
+            id: AvoidedBoxes(box for other, box in before if other != id) for id in in_sight
+        }
         self._results |= self._update_all(frame, avoiding)
+        self.consulted = {id: avoid.regions for id, avoid in avoiding.items()}
+        self.consulted |= {id: [EVERYWHERE] for id in lost}
         located |= {id: self[id].box for id in in_sight if self[id].found}
         # The lost take turns, so that two of them cannot both claim one object.
         for id in sorted(lost, key=str):
@@ -118,12 +105,14 @@ class MultiTracker(Mapping[Hashable, Result]):
         """Does nothing: no thread outlives an `update`, so it is always safe to fork or pickle."""
 
     def _update_all(
-        self, frame: Picture, avoiding: Mapping[Hashable, list[Box]]
+        self, frame: Picture, avoiding: Mapping[Hashable, AvoidedBoxes]
     ) -> dict[Hashable, Result]:
         def timed_update(id: Hashable) -> tuple[Result, float]:
             began = thread_time()
-            result = self._trackers[id].update(frame, avoid=avoiding[id])
-            return result, min(thread_time() - began, _LONGEST_TIMED_SECONDS)
+            # `Tracker.update` would copy the boxes, and so hide which of them the engine reads.
+            engine, checked = self._trackers[id]._resume(frame)
+            engine.update(checked, None, avoiding[id])
+            return engine.result, min(thread_time() - began, _LONGEST_TIMED_SECONDS)
 
         threads = min(self._cores, len(avoiding))
         if threads > 1 and self._update_seconds >= _THREADED_SECONDS:

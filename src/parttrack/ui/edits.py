@@ -1,4 +1,4 @@
-"""What the user has said about a video, and the edits that the page can make to it."""
+"""The user's keyframes for a video, and the edits that the page can make to it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ LONGEST_LABEL = 200
 
 
 @dataclass(frozen=True)
-class Marking:
+class Annotations:
     keyframes: tuple[Keyframe, ...] = ()
     """In order of id, then frame."""
     backward: bool = False
@@ -23,44 +23,46 @@ class Marking:
         object.__setattr__(self, "backward", self.backward and bool(ordered))
 
 
-def edited(marking: Marking, edit: Mapping[str, Any]) -> Marking:
-    """`marking` after `edit`, which holds an `action` and that action's arguments."""
+def edited(annotations: Annotations, edit: Mapping[str, Any]) -> Annotations:
+    """`annotations` after `edit`, which holds an `action` and that action's arguments."""
     arguments = dict(edit)
     action = arguments.pop("action", None)
     if action not in _ACTIONS:
         raise ValueError(f"The action must be one of {', '.join(_ACTIONS)}, undo or redo.")
-    return _ACTIONS[action](marking, **arguments)
+    return _ACTIONS[action](annotations, **arguments)
 
 
-def _place(marking: Marking, id: int, frame: int, box: Box | None) -> Marking:
+def _place(annotations: Annotations, id: int, frame: int, box: Box | None) -> Annotations:
     # Each keyframe carries the label, so that removing any one of them does not lose it.
-    labelled = [key for key in marking.keyframes if key.id == id and key.label]
+    labelled = [key for key in annotations.keyframes if key.id == id and key.label]
     in_force = [key for key in labelled if key.frame <= frame][-1:] or labelled[:1]
     placed = Keyframe(frame, id, box, in_force[0].label if in_force else "")
-    return replace(marking, keyframes=(*_unplace(marking, id, frame).keyframes, placed))
+    return replace(annotations, keyframes=(*_unplace(annotations, id, frame).keyframes, placed))
 
 
-def _unplace(marking: Marking, id: int, frame: int) -> Marking:
-    kept = (key for key in marking.keyframes if (key.id, key.frame) != (id, frame))
-    return replace(marking, keyframes=tuple(kept))
+def _unplace(annotations: Annotations, id: int, frame: int) -> Annotations:
+    kept = (key for key in annotations.keyframes if (key.id, key.frame) != (id, frame))
+    return replace(annotations, keyframes=tuple(kept))
 
 
-def _rename(marking: Marking, id: int, label: str) -> Marking:
+def _rename(annotations: Annotations, id: int, label: str) -> Annotations:
     if len(label) > LONGEST_LABEL:
         raise ValueError(f"A label can have at most {LONGEST_LABEL} characters.")
-    renamed = (replace(key, label=label) if key.id == id else key for key in marking.keyframes)
-    return replace(marking, keyframes=tuple(renamed))
+    renamed = (replace(key, label=label) if key.id == id else key for key in annotations.keyframes)
+    return replace(annotations, keyframes=tuple(renamed))
 
 
-def _delete(marking: Marking, id: int) -> Marking:
-    return replace(marking, keyframes=tuple(key for key in marking.keyframes if key.id != id))
+def _delete(annotations: Annotations, id: int) -> Annotations:
+    return replace(
+        annotations, keyframes=tuple(key for key in annotations.keyframes if key.id != id)
+    )
 
 
-def _direct(marking: Marking, backward: bool) -> Marking:
-    return replace(marking, backward=bool(backward))
+def _direct(annotations: Annotations, backward: bool) -> Annotations:
+    return replace(annotations, backward=bool(backward))
 
 
-_ACTIONS: dict[str, Callable[..., Marking]] = {
+_ACTIONS: dict[str, Callable[..., Annotations]] = {
     "place": _place,
     "unplace": _unplace,
     "rename": _rename,

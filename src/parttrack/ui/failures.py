@@ -3,7 +3,7 @@
 import logging
 
 
-def explain(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}."
     if isinstance(error, ValueError | OSError):

@@ -22,8 +22,8 @@ from parttrack.trackers.boxes import SMALLEST_SIDE
 from parttrack.ui.access import Guard, Keys
 from parttrack.ui.downloads import Downloads
 from parttrack.ui.edits import LONGEST_LABEL
-from parttrack.ui.export_options import Order, catalogue
-from parttrack.ui.failures import explain
+from parttrack.ui.export_options import ExportRequest, export_options
+from parttrack.ui.failures import error_message
 from parttrack.ui.pictures import encode
 from parttrack.ui.workspace import ConflictError, Workspace
 
@@ -48,7 +48,7 @@ def build_app(workspace: Workspace, keys: Keys) -> ASGIApp:
         _command("/edit", lambda revision, **edit: workspace.edit(revision, edit)),
         _command("/start", workspace.tracking.start),
         _command("/stop", workspace.tracking.stop),
-        _command("/export", lambda **order: site.downloads.begin(Order(**order))),
+        _command("/export", lambda **request: site.downloads.begin(ExportRequest(**request))),
         _command("/cancel", site.downloads.cancel),
     ]
     app = Starlette(
@@ -104,12 +104,12 @@ class _Site:
         return _json(self._workspace.status(*known) | {"job": self.downloads.status()})
 
     def products(self, _: Request) -> Response:
-        return _json({name: product._asdict() for name, product in catalogue().items()})
+        return _json({name: product._asdict() for name, product in export_options().items()})
 
     def picture(self, request: Request) -> Response:
         index, query = request.path_params["index"], request.query_params
         shrink = min(int(query.get("shrink", 1)), _MOST_SHRINK)
-        with self._workspace.tracking.giving_way() if "urgent" in query else nullcontext():
+        with self._workspace.tracking.paused() if "urgent" in query else nullcontext():
             frame = self._frames.frame(index)
             data, kind = encode(frame, shrink=shrink, lossless="lossless" in query)
         return Response(data, media_type=kind, headers={"Frame-Time": json.dumps(frame.time)})
@@ -143,7 +143,7 @@ def _command(path: str, action: Callable[..., object]) -> Route:
 
 def _refusal(status: int) -> Callable[[Request, Exception], Awaitable[Response]]:
     async def refuse(_: Request, error: Exception) -> Response:
-        return PlainTextResponse(explain(error).encode(errors="replace"), status)
+        return PlainTextResponse(error_message(error).encode(errors="replace"), status)
 
     return refuse
 

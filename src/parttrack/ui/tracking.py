@@ -9,8 +9,8 @@ from parttrack.compiled import on_first_compile
 from parttrack.io.rows import Row
 from parttrack.pipeline.incremental import EditableTrack
 from parttrack.pipeline.passes import Step
-from parttrack.ui.edits import Marking
-from parttrack.ui.failures import explain
+from parttrack.ui.edits import Annotations
+from parttrack.ui.failures import error_message
 from parttrack.ui.timeline import Timeline
 
 _STEPS_THAT_COMPILE = 2
@@ -35,9 +35,9 @@ class Tracking:
         self._thread = threading.Thread(target=self._work, name="parttrack-tracking", daemon=True)
         self._thread.start()
 
-    def follow(self, marking: Marking) -> None:
+    def set_annotations(self, annotations: Annotations) -> None:
         with self._changed:
-            self.track.set_keyframes(marking.keyframes, backward=marking.backward)
+            self.track.set_keyframes(annotations.keyframes, backward=annotations.backward)
             self._timeline.reset(self.track.rows())
             self._outdated, self._frame, self._error = True, None, None
             self._changed.notify_all()
@@ -53,7 +53,7 @@ class Tracking:
             self._changed.notify_all()
 
     @contextmanager
-    def giving_way(self) -> Iterator[None]:
+    def paused(self) -> Iterator[None]:
         """Leave the processor to something that the user is waiting for."""
         with self._changed:
             self._held += 1
@@ -107,7 +107,7 @@ class Tracking:
                     self._advance(self.track.compute())
                 except Exception as error:
                     with self._changed:
-                        self._error = None if self._outdated else explain(error)
+                        self._error = None if self._outdated else error_message(error)
 
     def _await_work(self) -> bool:
         with self._changed:

@@ -13,8 +13,8 @@ from parttrack.media.frames import Source
 from parttrack.pipeline.incremental import EditableTrack
 from parttrack.pipeline.segments import Settings, plan
 from parttrack.trackers.registry import DEFAULT_TRACKER
-from parttrack.ui.edits import Marking, edited
-from parttrack.ui.failures import explain
+from parttrack.ui.edits import Annotations, edited
+from parttrack.ui.failures import error_message
 from parttrack.ui.storage import KeyframesFile
 from parttrack.ui.tracking import Tracking
 
@@ -35,16 +35,16 @@ class Workspace:
         self, source: Source, file: KeyframesFile, settings: Settings, fps: float | None = None
     ) -> None:
         self.source, self.file, self.settings, self._fps = source, file, settings, fps
-        self._marking = self._checked(file.load())
+        self._annotations = self._checked(file.load())
         self._revision = 0
-        self._past: deque[Marking] = deque(maxlen=UNDO_STEPS)
-        self._future: deque[Marking] = deque()
+        self._past: deque[Annotations] = deque(maxlen=UNDO_STEPS)
+        self._future: deque[Annotations] = deque()
         self._file_fault: str | None = None
         self._lock = threading.Lock()
         track = EditableTrack(source, settings.tracker, settings.options)
         self.tracking = Tracking(track, source.count())
-        self.tracking.follow(self._marking)
-        if self._marking.keyframes:
+        self.tracking.set_annotations(self._annotations)
+        if self._annotations.keyframes:
             self.tracking.start()
 
     def edit(self, revision: int, edit: Mapping[str, Any]) -> None:
@@ -61,21 +61,21 @@ class Workspace:
                 self._travel(self._past, self._future)
             elif edit.get("action") == "redo":
                 self._travel(self._future, self._past)
-            elif (marking := edited(self._marking, edit)) != self._marking:
-                self.file.save(self._checked(marking))
-                self._record(marking)
+            elif (annotations := edited(self._annotations, edit)) != self._annotations:
+                self.file.save(self._checked(annotations))
+                self._record(annotations)
 
     def status(self, revision: int, timeline_version: int) -> dict[str, Any]:
         """The present state, without what a reader of `revision` and that timeline has."""
         with self._lock:
             self._notice_file()
-            keyframes = self._marking.keyframes if revision != self._revision else None
+            keyframes = self._annotations.keyframes if revision != self._revision else None
             return {
                 "revision": self._revision,
                 # Ids are text, since JavaScript's numbers cannot hold every one.
                 "keyframes": keyframes
                 and [(str(k.id), k.frame, k.box, k.label) for k in keyframes],
-                "backward": self._marking.backward,
+                "backward": self._annotations.backward,
                 "command": self._command(),
                 "canUndo": bool(self._past),
                 "canRedo": bool(self._future),
@@ -87,7 +87,7 @@ class Workspace:
         """The command line that gives the same rows as the page, from any folder."""
         words = ["parttrack", "track", str(Path(self.source.name).absolute())]
         words += ["--keyframes", str(self.file.latest.absolute())]
-        if self._marking.backward:
+        if self._annotations.backward:
             words.append("--backward")
         if self.settings.tracker != DEFAULT_TRACKER:
             words += ["--tracker", self.settings.tracker]
@@ -102,32 +102,34 @@ class Workspace:
         if not self._file_fault and not self.file.has_changed():
             return
         try:
-            marking = self._checked(self.file.load()) if self.file.path.exists() else self._marking
+            annotations = (
+                self._checked(self.file.load()) if self.file.path.exists() else self._annotations
+            )
         except (ValueError, OSError) as error:
-            cause = explain(error)
+            cause = error_message(error)
             self._file_fault = (
                 f"Another program changed the file, so edits cannot be saved. {cause}"
             )
             return
         self._file_fault = None
-        if marking != self._marking:
-            self._record(marking)
+        if annotations != self._annotations:
+            self._record(annotations)
 
-    def _checked(self, marking: Marking) -> Marking:
-        plan(marking.keyframes, self.source, self.settings)
-        return marking
+    def _checked(self, annotations: Annotations) -> Annotations:
+        plan(annotations.keyframes, self.source, self.settings)
+        return annotations
 
-    def _travel(self, towards: deque[Marking], behind: deque[Marking]) -> None:
+    def _travel(self, towards: deque[Annotations], behind: deque[Annotations]) -> None:
         if towards:
             self.file.save(towards[-1])
-            behind.append(self._marking)
+            behind.append(self._annotations)
             self._adopt(towards.pop())
 
-    def _record(self, marking: Marking) -> None:
-        self._past.append(self._marking)
+    def _record(self, annotations: Annotations) -> None:
+        self._past.append(self._annotations)
         self._future.clear()
-        self._adopt(marking)
+        self._adopt(annotations)
 
-    def _adopt(self, marking: Marking) -> None:
-        self._marking, self._revision = marking, self._revision + 1
-        self.tracking.follow(marking)
+    def _adopt(self, annotations: Annotations) -> None:
+        self._annotations, self._revision = annotations, self._revision + 1
+        self.tracking.set_annotations(annotations)

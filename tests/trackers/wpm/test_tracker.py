@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.geometry import Box
 from parttrack.synthetic import Scene, glide, hidden, wander
 from parttrack.trackers.wpm import WeightedPartsTracker
@@ -171,5 +171,5 @@ def test_a_pickled_tracker_carries_on_alike():
 
 
 def test_subway(real_data):
-    done = evaluate(find_sequences([real_data / "papers" / "Subway"]), ["wpm"])
+    done = score_trackers(find_sequences([real_data / "papers" / "Subway"]), ["wpm"])
     assert done.trackers["wpm"].overall.scores.cdr >= 0.9

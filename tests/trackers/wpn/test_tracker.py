@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from parttrack.evaluation.datasets import find_sequences
-from parttrack.evaluation.scoring import evaluate
+from parttrack.evaluation.scoring import score_trackers
 from parttrack.synthetic import Scene, glide, wander
 from parttrack.trackers.wpn import PNBlocksTracker
 from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene, overlaps
@@ -79,7 +79,9 @@ def test_the_model_has_a_fixed_size():
 
 def test_follows_real_video(real_data):
     folders = [real_data / "papers" / name for name in ("Deer", "Subway", "Singer1")]
-    assert evaluate(find_sequences(folders), ["wpn"]).trackers["wpn"].overall.scores.auc > 0.65
+    assert (
+        score_trackers(find_sequences(folders), ["wpn"]).trackers["wpn"].overall.scores.auc > 0.65
+    )
 
 
 def test_a_slow_zoom_is_not_mistaken_for_rest():

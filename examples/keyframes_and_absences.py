@@ -1,8 +1,6 @@
-"""Start in the middle, track backward too, and mark a stretch where the object is absent."""
+"""Start in the middle, track backward too, and mark the frames on which the object is absent."""
 
 import tempfile
-
-from PIL import Image
 
 import parttrack
 from parttrack import Keyframe
@@ -12,8 +10,7 @@ path = wander((130, 100, 48, 40), 50)
 
 with tempfile.TemporaryDirectory() as folder:
     # In place of your own folder of images: a tile that is away on frames 30 to 39.
-    for number, picture in enumerate(Scene([hidden(path, range(30, 40))])):
-        Image.fromarray(picture).save(f"{folder}/frame{number}.jpg")
+    Scene([hidden(path, range(30, 40))]).save(folder)
 
     keyframes = [
         Keyframe(frame=15, id=1, box=path[15], label="tile"),

@@ -20,19 +20,11 @@ TrackArgument = Annotated[
 IdOption = Annotated[
     list[int] | None, typer.Option("--id", metavar="ID", help="Only this object. Repeatable.")
 ]
-_PER_CENT = 100
 
 
 @contextmanager
-def reporting(description: str, *, bar: bool = True) -> Iterator[Callable[[int, int], None]]:
-    """Gives a job its progress callback. If the job is cut off, it tidies up and has its say."""
-    shown = 0
-
-    def report(done: int, total: int) -> None:
-        nonlocal shown
-        while shown < _PER_CENT * done // total:
-            step()
-            shown += 1
+def reporting(description: str, *, bar: bool = True) -> Iterator[Callable[[int, int], None] | None]:
+    """Gives a job its progress callback. If the job is cut off, its remarks are still shown."""
 
     def leave(number: int, _: object) -> None:
         raise SystemExit(KILLED_BY_SIGNAL + number)
@@ -41,8 +33,7 @@ def reporting(description: str, *, bar: bool = True) -> Iterator[Callable[[int, 
         with ExitStack() as stack:
             if threading.current_thread() is threading.main_thread():
                 stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, leave))
-            step = stack.enter_context(progress(description, _PER_CENT)) if bar else lambda: None
-            yield report
+            yield stack.enter_context(progress(description)) if bar else None
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt | SystemExit):
             say("Stopped early.")

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import count
 from pathlib import Path
 from time import perf_counter
 
@@ -26,7 +27,9 @@ def record(run: Run, output: Path | None, video: Path | None) -> None:
             write = stack.enter_context(GrowingFile(output)).write if output else _print
             draw = stack.enter_context(_drawing(video, run)) if video else None
             if output or not sys.stdout.isatty():  # rows on the terminal are progress enough
-                run.on_frame = stack.enter_context(progress("Tracking", run.expected_frames()))
+                report = stack.enter_context(progress("Tracking"))
+                done, total = count(1), run.expected_frames()
+                run.on_frame = lambda: report(next(done), total)
             header = TRACK_HEADER
             for tracked in stack.enter_context(closing(run.frames(pictures=bool(video)))):
                 write(header + format_rows(tracked.rows))
@@ -51,7 +54,7 @@ def record(run: Run, output: Path | None, video: Path | None) -> None:
 
 
 def _print(text: str) -> None:
-    # Bytes, since a track is UTF-8 with plain line ends whatever the console's habits.
+    # Bytes, since a track is UTF-8 with plain line ends whatever the console uses.
     sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
 
