@@ -127,6 +127,6 @@ def test_no_text_of_the_source_is_in_the_output(tmp_path, codec, suffix):
     clip = write_clip(tmp_path / "in.mkv", 5, before=titled, prepare=title_video)
     assert b"Jane Private" in clip.read_bytes()
     output = tmp_path / f"out{suffix}"
-    render_track(clip, ROWS, output, blur=True)
+    render(clip, ROWS, output, blur=True)
     assert len(sound_of(output)[0]) == 1
     assert b"Jane" not in output.read_bytes()

@@ -61,7 +61,7 @@ def test_a_bad_edit_changes_nothing(client):
 
 
 def test_an_edit_that_cannot_be_saved_is_not_made(client, monkeypatch):
-    def fill_the_disk(path, keyframes):
+    def fill_the_disk(path, keyframes, **options):
         path.write_text("fra")
         raise OSError(errno.ENOSPC, "No space left on device")
 
