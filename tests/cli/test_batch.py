@@ -8,7 +8,7 @@ import pytest
 from parttrack import batch
 from parttrack.cli import main
 from parttrack.io.batch_file import read_batch
-from parttrack.pipeline.batch import Status
+from parttrack.pipeline.batch import ClipStatus
 from parttrack.synthetic import Scene, wander
 from tests.evaluation.layouts import write_images, write_video
 from tests.pipeline.cluster import cluster, wait_until
@@ -80,7 +80,7 @@ def test_a_rerun_does_only_what_changed(tmp_path):
         return sorted(
             name
             for name, status in statuses(tmp_path, **options).items()
-            if status is not Status.SKIPPED
+            if status is not ClipStatus.SKIPPED
         )
 
     assert redone() == ["a.mp4", "b.mp4"]
@@ -101,9 +101,9 @@ def test_a_project_can_move_and_a_new_image_is_a_change(tmp_path):
     write_jobs(tmp_path / "here", "shots", box="4,4,16,16")
     statuses(tmp_path / "here")
     moved = (tmp_path / "here").rename(tmp_path / "there")
-    assert statuses(moved) == {"shots": Status.SKIPPED}
+    assert statuses(moved) == {"shots": ClipStatus.SKIPPED}
     shutil.copy(moved / "shots/0001.png", moved / "shots/0004.png")
-    assert statuses(moved) == {"shots": Status.TRACKED}
+    assert statuses(moved) == {"shots": ClipStatus.TRACKED}
 
 
 def test_an_edited_track_is_never_lost(tmp_path):
@@ -111,8 +111,8 @@ def test_an_edited_track_is_never_lost(tmp_path):
     write_jobs(tmp_path, "a.mp4")
     statuses(tmp_path, seed=1)
     (tmp_path / "out/a.csv").write_text("my corrections")
-    assert statuses(tmp_path, seed=1) == {"a.mp4": Status.SKIPPED}
-    assert statuses(tmp_path) == {"a.mp4": Status.TRACKED}
+    assert statuses(tmp_path, seed=1) == {"a.mp4": ClipStatus.SKIPPED}
+    assert statuses(tmp_path) == {"a.mp4": ClipStatus.TRACKED}
     assert (tmp_path / "out/a.csv.1.bak").read_text() == "my corrections"
     assert (tmp_path / "out/a.csv").read_bytes() == alone(clip)
 
@@ -132,14 +132,14 @@ def test_a_run_that_ends_between_receipt_and_track_is_not_taken_for_finished(tmp
         patch.setattr(Path, "replace", interrupted)
         with pytest.raises(KeyboardInterrupt):
             statuses(tmp_path, seed=1)
-    assert statuses(tmp_path, seed=1) == {"a.mp4": Status.TRACKED}
+    assert statuses(tmp_path, seed=1) == {"a.mp4": ClipStatus.TRACKED}
 
 
 def test_a_damaged_clip_leaves_no_partial_track(tmp_path):
     clip = make_clip(tmp_path / "a.mkv", frames=60)
     clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 3 // 4])
     write_jobs(tmp_path, "a.mkv")
-    assert statuses(tmp_path) == {"a.mkv": Status.FAILED}
+    assert statuses(tmp_path) == {"a.mkv": ClipStatus.FAILED}
     assert files(tmp_path / "out") == []
 
 
@@ -187,7 +187,7 @@ def test_killing_a_cluster_worker_in_mid_job_loses_and_repeats_nothing(tmp_path)
         assert status.result(120) == 0
     assert files(tmp_path / "out") == ["0.csv", "1.csv", "2.csv"]
     assert {path.read_bytes() for path in (tmp_path / "out").glob("*.csv")} == {expected}
-    assert set(statuses(tmp_path).values()) == {Status.SKIPPED}
+    assert set(statuses(tmp_path).values()) == {ClipStatus.SKIPPED}
 
 
 def test_a_bad_rate_is_refused_once_and_before_any_work(tmp_path, capsys):

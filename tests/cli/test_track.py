@@ -1,6 +1,5 @@
 import csv
 import io
-import resource
 import signal
 import subprocess
 import sys
@@ -140,6 +139,7 @@ def start(*arguments, **more):
     return subprocess.Popen([*COMMAND, *arguments], **pipes, **more)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT")
 def test_rows_come_at_once_and_ctrl_c_leaves_them_whole_and_a_video_that_plays(clip):
     with (
         served(clip, stall=True) as address,
@@ -163,6 +163,7 @@ def test_a_closed_pipe_ends_the_run_without_a_traceback(clip):
 
 @pytest.mark.parametrize("room", [20, 1000])
 def test_a_full_disk_leaves_whole_rows_or_the_earlier_file(clip, tmp_path, room):
+    resource = pytest.importorskip("resource")
     list(parttrack.track(clip, PATH[0]))  # the compile cache must not meet the limit first
     (tmp_path / "t.csv").write_text("earlier")
 

@@ -1,4 +1,5 @@
 import json
+import sys
 from importlib.resources import files
 
 import numpy as np
@@ -148,6 +149,7 @@ def test_a_table_may_have_its_columns_in_any_order_and_its_suffix_in_capitals(cl
     assert sequence.truth.tolist() == [[2, 3, 8, 9]]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Links need privileges on Windows")
 def test_sequences_of_the_same_name_are_told_apart(tmp_path):
     for dataset in ("day1", "day2"):
         write_images(tmp_path / dataset / "Girl/img", 2)

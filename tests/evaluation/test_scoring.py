@@ -74,8 +74,8 @@ def test_spatial_runs_start_from_perturbed_boxes_but_score_the_first_frame_as_tr
 
 
 def test_seeds_give_a_spread_and_unseeded_trackers_run_once():
-    entrant = TrackerSpec(SEEDED, {"step": 2}, label="seeded")
-    done = score_trackers([sliding(2, step=0)], [entrant, STILL], seeds=[0, 1, 2])
+    spec = TrackerSpec(SEEDED, {"step": 2}, label="seeded")
+    done = score_trackers([sliding(2, step=0)], [spec, STILL], seeds=[0, 1, 2])
     seeded = done.trackers["seeded"].overall
     assert (seeded.scores.cle, seeded.spread("cle")) == (1, 1)
     assert done.trackers[STILL].seeds == (0,)

@@ -1,8 +1,11 @@
+import sys
+
 import pytest
 
 from parttrack.io.outputs import GrowingFile, atomic_output, check_outputs
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Links need privileges on Windows")
 def test_outputs_that_would_do_harm_are_refused(tmp_path):
     source = tmp_path / "clip.mp4"
     source.write_text("video")
@@ -21,6 +24,7 @@ def test_outputs_that_would_do_harm_are_refused(tmp_path):
             check_outputs([tmp_path / "first.csv", tmp_path / name], [source, tmp_path, None])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Links need privileges on Windows")
 def test_an_atomic_output_appears_whole_or_not_at_all(tmp_path):
     path, link = tmp_path / "out.csv", tmp_path / "link.csv"
     path.write_text("earlier")

@@ -1,10 +1,10 @@
 import os
-import signal
 import socket
 import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from parttrack.pipeline import executor
@@ -30,7 +30,7 @@ def die_once(marker):
 
 
 def end_scheduler(pid):
-    os.kill(pid, signal.SIGKILL)
+    psutil.Process(pid).kill()
     time.sleep(600)
 
 
@@ -52,7 +52,7 @@ def test_a_job_that_raises_stops_no_other(workers):
 
 def test_a_job_that_kills_its_process_is_the_only_one_to_fail():
     outcomes = dict(Executor(workers=2).run(die_on_zero, [1, 0, 2, 3]))
-    died = Failure("Its process died: it crashed or was killed.", killed=True)
+    died = Failure("Its process died, with exit code 3.", killed=True)
     assert outcomes == {0: 1, 1: died, 2: 2, 3: 3}
 
 

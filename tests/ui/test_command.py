@@ -9,6 +9,7 @@ from parttrack.cli import main
 from tests.ui.serving import PATIENCE, Client, running_command
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT")
 def test_it_prints_its_address_writes_nothing_unasked_and_ends_on_ctrl_c(folder):
     with running_command(folder) as (process, address), Client(address) as client:
         assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=\w{32,}", address)

@@ -4,7 +4,6 @@ import pytest
 
 from parttrack import Keyframe
 from parttrack.io.track_files import read_keyframes
-from parttrack.ui import storage
 from parttrack.ui.storage import KeyframesFile
 from tests.pipeline.scenes import square
 
@@ -61,13 +60,13 @@ def test_a_bad_edit_changes_nothing(client):
 
 
 def test_an_edit_that_cannot_be_saved_is_not_made(client, monkeypatch):
-    def fill_the_disk(path, keyframes, **options):
+    def fill_the_disk(path, data):
         path.write_text("fra")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     client.place(1, 0, square(10, 20))
     before = client.file.read_bytes(), client.status()
-    monkeypatch.setattr(storage, "write_keyframes", fill_the_disk)
+    monkeypatch.setattr(type(client.file), "write_bytes", fill_the_disk)
     assert "No space left" in client.edit("delete", id=1).text
     assert "No space left" in client.edit("undo").text
     assert (client.file.read_bytes(), client.status()) == before

@@ -40,7 +40,7 @@ def batch(
     fps: FpsOption = None,
 ) -> None:
     """Track many clips. A rerun does only what is new, changed or unfinished."""
-    from parttrack.pipeline.batch import Status
+    from parttrack.pipeline.batch import ClipStatus
 
     def tell(result: parttrack.ClipResult) -> None:
         if result.note:
@@ -61,7 +61,7 @@ def batch(
             progress=report,
         )
     tally = Counter(clip.status for clip in clips)
-    summary = ", ".join(f"{tally[status]:,} {status}" for status in Status if tally[status])
+    summary = ", ".join(f"{tally[status]:,} {status}" for status in ClipStatus if tally[status])
     say(f"{counted(len(clips), 'clip')}: {summary}. The tracks are in {out}.")
-    if tally[Status.FAILED]:
+    if tally[ClipStatus.FAILED]:
         raise typer.Exit(1)

@@ -60,7 +60,9 @@ class LabelledSequence:
         count = 0
         for frame in open_source(self.footage).frames(numbers[0], numbers[-1]):
             count += 1
-            yield frame.rgb
+            # As `track` gives them, unless they are deeper than other libraries' trackers take.
+            pixels = frame.pixels
+            yield pixels if pixels.dtype == np.uint8 and pixels.ndim == 3 else frame.rgb
         if count != len(self):
             raise ValueError(f"{self.footage} gave {count} frames for {len(self)} labels.")
 

@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from parttrack.exporting.job import ExportJob
-from parttrack.io.track_table import OCCLUDED, Table, TrackTable, tuples
+from parttrack.io.track_table import OCCLUDED, RowArray, TrackTable, tuples
 
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -32,14 +32,14 @@ def lines(job: ExportJob) -> Iterator[str]:
     yield "</annotations>\n"
 
 
-def _by_object_and_label(rows: Table) -> list[Table]:
+def _by_object_and_label(rows: RowArray) -> list[RowArray]:
     """A CVAT track has one label, so an object that changes its label becomes several."""
     rows = rows[np.argsort(rows["id"], kind="stable")]
     changes = (np.diff(rows["id"]) != 0) | (np.diff(rows["label"]) != 0)
     return np.split(rows, np.flatnonzero(changes) + 1) if len(rows) else []
 
 
-def _boxes(rows: Table, frames: int) -> Iterator[str]:
+def _boxes(rows: RowArray, frames: int) -> Iterator[str]:
     # CVAT drops boxes that are not keyframes, and carries a box on until one says "outside".
     ends = np.diff(rows["frame"], append=frames) > 1
     for (frame, x, y, w, h, state), ends_here in zip(

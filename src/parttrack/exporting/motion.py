@@ -11,7 +11,7 @@ from parttrack.io.tables import spreadsheet_text
 from parttrack.io.track_files import as_csv
 from parttrack.io.track_table import (
     STATES,
-    Table,
+    RowArray,
     TrackTable,
     centres_of,
     is_located,
@@ -106,7 +106,7 @@ def _times(track: TrackTable) -> Doubles:
     raise ValueError(f"Speeds need times, and {track.name} has none on frame {frame}. Give --fps.")
 
 
-def _check_rising(track: TrackTable, rows: Table, times: Doubles) -> None:
+def _check_rising(track: TrackTable, rows: RowArray, times: Doubles) -> None:
     for row in rows[1:][np.diff(times) <= 0]:
         raise ValueError(
             f"In {track.name}, the time of object {row['id']} does not rise at frame "

@@ -25,7 +25,7 @@ from parttrack.trackers.result import State
 Rows: TypeAlias = str | os.PathLike[str] | Iterable[Row]
 Progress: TypeAlias = Callable[[int, int], object]
 """Told how much is done, and of how much. It may raise to cancel."""
-Table: TypeAlias = NDArray[np.void]
+RowArray: TypeAlias = NDArray[np.void]
 
 STATES = tuple(State)
 """A table's `state` is an index into this."""
@@ -43,7 +43,7 @@ class TrackTable:
 
     name: str
     source: Source
-    table: Table
+    table: RowArray
     labels: list[str]
     """A table's `label` is an index into this. The first is the empty label."""
 
@@ -92,14 +92,14 @@ class TrackTable:
         table["time"] = table["frame"] / fps
         return replace(self, table=table)
 
-    def single(self, purpose: str) -> Table:
+    def single(self, purpose: str) -> RowArray:
         """The located rows of the one object that `purpose` needs."""
         if len(self.ids) > 1:
             raise ValueError(
                 f"{purpose} takes one object, but {self.name} has {self._some_ids()}. "
                 "Choose one with --id."
             )
-        located: Table = self.table[is_located(self.table)]
+        located: RowArray = self.table[is_located(self.table)]
         if not len(located):
             raise ValueError(f"{self.name} has no box for object {self.ids[0]}.")
         return located
@@ -109,9 +109,9 @@ class TrackTable:
         order = np.argsort(self.table["id"], kind="stable")
         return np.split(order, np.flatnonzero(np.diff(self.table["id"][order])) + 1)
 
-    def visible(self) -> Table:
+    def visible(self) -> RowArray:
         """The rows whose boxes reach into the picture, cut to it."""
-        table: Table = self.table.copy()
+        table: RowArray = self.table.copy()
         for start, size, limit in (("x", "w", self.source.width), ("y", "h", self.source.height)):
             end = np.clip(table[start] + table[size], 0, limit)
             table[start] = np.clip(table[start], 0, limit)
@@ -127,7 +127,7 @@ class TrackTable:
     def class_name(self, label: int) -> str:
         return self.labels[label] or "object"
 
-    def title(self, rows: Table) -> str:
+    def title(self, rows: RowArray) -> str:
         """What messages call the object of `rows`."""
         return object_title(rows["id"][0], self.labels[rows["label"][0]])
 
@@ -186,15 +186,15 @@ def inputs_of(source: Source, track: Rows) -> list[str | os.PathLike[str]]:
     return [source.name, *images, *([track] if isinstance(track, str | os.PathLike) else [])]
 
 
-def is_located(table: Table) -> Mask:
+def is_located(table: RowArray) -> Mask:
     return np.asarray(~np.isnan(table["x"]))
 
 
-def boxes_of(table: Table) -> Doubles:
+def boxes_of(table: RowArray) -> Doubles:
     return np.column_stack([table[name] for name in "xywh"])
 
 
-def centres_of(table: Table) -> Doubles:
+def centres_of(table: RowArray) -> Doubles:
     return np.column_stack([table["x"] + table["w"] / 2, table["y"] + table["h"] / 2])
 
 

@@ -29,7 +29,7 @@ from parttrack.trackers.registry import DEFAULT_TRACKER, create
 _RECORDS = ".parttrack"
 
 
-class Status(StrEnum):
+class ClipStatus(StrEnum):
     TRACKED = "tracked"
     SKIPPED = "up to date"
     FAILED = "failed"
@@ -41,7 +41,7 @@ class ClipResult(NamedTuple):
     source: Path
     track: Path
     """Where its track is, or would have been written."""
-    status: Status
+    status: ClipStatus
     note: str = ""
     """Why it failed, or anything else that the user should know."""
 
@@ -109,7 +109,7 @@ def batch(
 
 def _run_clips(
     clips: Sequence[Clip], folder: Path, settings: Settings, executor: Executor, fps: float | None
-) -> Generator[tuple[Clip, Status, str]]:
+) -> Generator[tuple[Clip, ClipStatus, str]]:
     """Yield each clip's status and note as it ends."""
     sized = []
     for clip in clips:
@@ -118,10 +118,10 @@ def _run_clips(
             finished = job.is_finished(job.fingerprint())
             size = sum(size for _, size, _ in _inventory(clip.source))
         except OSError as error:
-            yield clip, Status.FAILED, f"{error.strerror}."
+            yield clip, ClipStatus.FAILED, f"{error.strerror}."
             continue
         if finished:
-            yield clip, Status.SKIPPED, ""
+            yield clip, ClipStatus.SKIPPED, ""
         else:
             sized.append((size, job))
     # The largest go first, so that no worker is left with a long one at the end.
@@ -129,9 +129,9 @@ def _run_clips(
     with closing(executor.run(_ClipJob.run, jobs)) as outcomes:
         for index, outcome in outcomes:
             if isinstance(outcome, Failure):
-                yield jobs[index].clip, Status.FAILED, outcome.reason
+                yield jobs[index].clip, ClipStatus.FAILED, outcome.reason
             else:
-                yield jobs[index].clip, Status.TRACKED, outcome
+                yield jobs[index].clip, ClipStatus.TRACKED, outcome
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import logging
 import multiprocessing.connection
 import os
+import re
 import signal
 import sys
 import threading
@@ -17,7 +18,7 @@ from typing import NamedTuple, TypeVar
 from parttrack.trackers.multi import usable_cores
 
 Job = TypeVar("Job")
-Value = TypeVar("Value")
+Output = TypeVar("Output")
 
 _CONNECT_SECONDS = 10
 _CLEAN_UP_SECONDS = 5
@@ -57,8 +58,8 @@ class Executor:
             raise ValueError(f"The number of workers cannot be {self.workers}.")
 
     def run(
-        self, function: Callable[[Job], Value], jobs: Sequence[Job]
-    ) -> Generator[tuple[int, Value | Failure]]:
+        self, function: Callable[[Job], Output], jobs: Sequence[Job]
+    ) -> Generator[tuple[int, Output | Failure]]:
         """Yield each job's index and outcome as it ends. One that fails stops no other.
 
         Closing the generator stops the jobs that remain.
@@ -73,7 +74,7 @@ class Executor:
             yield from _in_processes(function, jobs, self.workers or usable_cores())
 
 
-def _attempt(function: Callable[[Job], Value], job: Job) -> Value | Failure:
+def _attempt(function: Callable[[Job], Output], job: Job) -> Output | Failure:
     try:
         return function(job)
     except Exception as error:
@@ -81,14 +82,14 @@ def _attempt(function: Callable[[Job], Value], job: Job) -> Value | Failure:
 
 
 def _in_processes(
-    function: Callable[[Job], Value], jobs: Sequence[Job], limit: int
-) -> Generator[tuple[int, Value | Failure]]:
+    function: Callable[[Job], Output], jobs: Sequence[Job], limit: int
+) -> Generator[tuple[int, Output | Failure]]:
     """Each worker is a pool of its own, since a pool fails all its jobs when one process dies."""
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     waiting = deque((index, 1) for index in range(len(jobs)))
     idle: list[ProcessPoolExecutor] = []
-    busy: dict[Future[Value | Failure], tuple[ProcessPoolExecutor, int, int]] = {}
+    busy: dict[Future[Output | Failure], tuple[ProcessPoolExecutor, int, int]] = {}
     lifeline, held_end = multiprocessing.Pipe(duplex=False)
     with ExitStack() as pools, lifeline, held_end:
         while waiting or busy:
@@ -108,7 +109,13 @@ def _in_processes(
                 elif attempt < _LOCAL_ATTEMPTS:
                     waiting.appendleft((index, attempt + 1))
                 else:
-                    yield index, Failure("Its process died: it crashed or was killed.", killed=True)
+                    yield index, _death(future.exception())
+
+
+def _death(error: BaseException | None) -> Failure:
+    code = re.search(r"\((-?\d+)\)\}", str(error))  # loky writes {SIGKILL(-9)}, where it can tell
+    detail = f", with exit code {code[1]}" if code else ""
+    return Failure(f"Its process died{detail}.", killed=True)
 
 
 def _start_worker(lifeline: Connection) -> None:
@@ -126,7 +133,7 @@ def _start_worker(lifeline: Connection) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _attempt_in_worker(function: Callable[[Job], Value], job: Job) -> Value | Failure:
+def _attempt_in_worker(function: Callable[[Job], Output], job: Job) -> Output | Failure:
     with _in_job:
         try:
             return _attempt(function, job)
@@ -135,8 +142,8 @@ def _attempt_in_worker(function: Callable[[Job], Value], job: Job) -> Value | Fa
 
 
 def _on_cluster(
-    function: Callable[[Job], Value], jobs: Sequence[Job], address: str
-) -> Generator[tuple[int, Value | Failure]]:
+    function: Callable[[Job], Output], jobs: Sequence[Job], address: str
+) -> Generator[tuple[int, Output | Failure]]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:

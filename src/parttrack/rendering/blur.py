@@ -10,7 +10,7 @@ from parttrack.geometry import Box
 from parttrack.io.track_table import (
     ABSENT,
     OCCLUDED,
-    Table,
+    RowArray,
     TrackTable,
     boxes_of,
     centres_of,
@@ -71,7 +71,7 @@ class Blur:
 class _Cover:
     """Where one object may be. Only a row that says "absent" uncovers it, until its next row."""
 
-    def __init__(self, rows: Table, margin: float) -> None:
+    def __init__(self, rows: RowArray, margin: float) -> None:
         self._margin = margin
         self._row_frames = rows["frame"].copy()
         self._absent = np.append(False, rows["state"] == ABSENT)  # nothing is known before row one
