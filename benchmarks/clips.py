@@ -11,8 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from parttrack.evaluation.datasets import find_sequences
 
@@ -98,27 +98,43 @@ def cut_away(clip, other):
         if at < begin:
             return clip.frame(at)
         if at < end:
-            foreign = Image.fromarray(other.frame(at % len(other.truth)))
-            return np.asarray(foreign.resize((width, height), Image.Resampling.NEAREST))
-        return clip.frame(at).take(np.arange(width) - shift, axis=1, mode="clip")
+            return cv2.resize(other.frame(at % len(other.truth)), (width, height))
+        return shifted(clip.frame(at), shift)
 
     return replace(clip, frame=frame, truth=truth)
 
 
+def shifted(picture, shift):
+    """Moved sideways, with the edge repeated."""
+    left, right = max(shift, 0), max(-shift, 0)
+    kept = picture[:, right : picture.shape[1] - left]
+    return cv2.copyMakeBorder(kept, 0, 0, left, right, cv2.BORDER_REPLICATE)
+
+
 def partly_covered(clip, other):
     """On the middle 40%, a piece of another video slides over 30 to 60% of the box and stays."""
+    return _covered(clip, other, 0.3, 0.6)
+
+
+def wholly_covered(clip, other):
+    """The same, but it hides the whole object, which then counts as absent."""
+    return _covered(clip, other, 1.25, 1.25)
+
+
+def _covered(clip, other, least, most):
     rng = np.random.default_rng(zlib.crc32(clip.name.encode()))
-    most, side = rng.uniform(0.3, 0.6), rng.integers(4)
-    begin, end = round(0.3 * len(clip.truth)), round(0.7 * len(clip.truth))
+    depth, side = rng.uniform(least, most), rng.integers(4)
+    times = np.arange(len(clip.truth))
+    begin, end = round(0.3 * len(times)), round(0.7 * len(times))
+    shares = depth * np.clip((times - begin + 1) / 5, 0, 1) * (times < end)
     source = other.frame(0)
     source = source[len(source) // 3 :, source.shape[1] // 3 :]
 
     def frame(at):
-        if not begin <= at < end or np.isnan(clip.truth[at, 0]):
+        (x, y, w, h), share = clip.truth[at], shares[at]
+        if not share or np.isnan(x):
             return clip.frame(at)
-        x, y, w, h = clip.truth[at]
         edges = np.array([x - w / 4, y - h / 4, x + 1.25 * w, y + 1.25 * h])
-        share = most * min((at - begin + 1) / 5, 1)
         edges[side] = (x, y)[side % 2] + (w, h)[side % 2] * (share if side > 1 else 1 - share)
         left, top, right, bottom = edges.round().clip(0).astype(int)
         picture = clip.frame(at).copy()
@@ -127,7 +143,7 @@ def partly_covered(clip, other):
         covered[:] = source.take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
         return picture
 
-    return replace(clip, frame=frame)
+    return replace(clip, frame=frame, truth=np.where(shares[:, None] < 1, clip.truth, np.nan))
 
 
 def disturbed(clips, disturb):

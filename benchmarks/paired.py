@@ -21,6 +21,11 @@ from parttrack.evaluation.metrics import overlaps, score
 from parttrack.trackers.registry import parse_options
 
 OFF_THE_OBJECT = 0.1  # IoU
+DISTURBANCES = {
+    "covered": clips.partly_covered,
+    "hidden": clips.wholly_covered,
+    "cut-away": clips.cut_away,
+}
 
 
 def follow(clip, tracker):
@@ -59,7 +64,7 @@ def chosen_clips(data, kind, count, length):
     if kind in ("confirming", "whole"):
         return clips.whole_sequences(data, clips.TUNING if kind == "whole" else clips.CONFIRMING)
     short = clips.short_clips(data, count, length)
-    disturb = {"cut-away": clips.cut_away, "covered": clips.partly_covered}.get(kind)
+    disturb = DISTURBANCES.get(kind)
     return clips.disturbed(short, disturb) if disturb else short
 
 
@@ -94,7 +99,7 @@ def main():
     parser.add_argument("data")
     parser.add_argument("--tracker", default="fusion")
     parser.add_argument("--set", action="append", default=[], metavar="OPTION=VALUE")
-    kinds = ["clips", "covered", "cut-away", "whole", "confirming"]
+    kinds = ["clips", *DISTURBANCES, "whole", "confirming"]
     parser.add_argument("--on", choices=kinds, default="clips")
     parser.add_argument("--clips", type=int, default=8, help="from each of the 50 sequences")
     parser.add_argument("--frames", type=int, default=clips.CLIP_FRAMES, help="most in a clip")

@@ -10,12 +10,11 @@ Spectra are laid out as in `fourier`. Positions are (x, y) in cells.
 import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
-from numpy.typing import NDArray
 
+from parttrack.arrays import Floats
 from parttrack.compiled import kernel
 from parttrack.learning import fourier
 
-Floats = NDArray[real]
 UPSAMPLING = 2
 
 

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from parttrack.arrays import Floats
 
 
 def forward(maps: Floats) -> Floats:

@@ -1,222 +1,141 @@
 """One frame of `fusion`, step by step."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-
-import numpy as np
+from collections.abc import Sequence
 
 from parttrack.geometry import Box, is_taken
-from parttrack.trackers.fusion.appearance import Appearance, Candidate
-from parttrack.trackers.fusion.finder import Finder
+from parttrack.trackers.avoidance import boxes_in
+from parttrack.trackers.fusion import states
+from parttrack.trackers.fusion.appearance import AppearanceModel
+from parttrack.trackers.fusion.entering import Entrance
+from parttrack.trackers.fusion.motion import MotionModel, distance
 from parttrack.trackers.fusion.options import FusionOptions
-from parttrack.trackers.fusion.pose import Pose
-from parttrack.trackers.fusion.reserve import Reserve
-from parttrack.trackers.fusion.root import Sighting
-from parttrack.trackers.fusion.search import Search
+from parttrack.trackers.fusion.parts import PART_COUNT, placed
+from parttrack.trackers.fusion.search import Candidate, CandidateSearch
+from parttrack.trackers.fusion.states import Phase, Status
 from parttrack.trackers.fusion.stillness import Stillness
-from parttrack.trackers.fusion.surroundings import Surroundings
-from parttrack.trackers.fusion.verdict import (
-    FOLLOW,
-    GRACE,
-    REGAIN_NEAR,
-    TRUST,
-    Situation,
-    confidence,
-)
-from parttrack.trackers.result import Part, Result, State
-from parttrack.vision.camera import Camera
+from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 
-_MOMENTUM, _VELOCITY_RATE, _COASTING = 0.6, 0.5, 0.9
-_WEAK_PEAK = 0.7  # of the usual one
-_ELSEWHERE, _LEAST_PAN = 0.3, 0.01  # of the object's size
-# Shares of what was in the frame when the user gave the box.
-_LEAST_IN_FRAME, _AT_THE_EDGE = 0.45, 0.75
-_BRIEF_LOSS, _LONG_LOSS = 5, 30  # frames
-_TRIED_PLACES = 20
+_WEAK = 0.5
+_DRIFT = 0.1
+_AT_THE_EDGE = 0.75  # share of the box in the frame
+_MERGED_TRUST = 0.1
+_BRIEF_LOSS = 2  # frames, over which the velocity still holds
 
 
 class FusionEngine:
     def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
-        rng = np.random.default_rng(options.seed)
         self._options = options
-        self._appearance = Appearance(options, frame, Pose.of(box), rng)
-        self._finder = Finder(rng)
-        self._search = Search(self._finder, places_to_remember=_TRIED_PLACES)
+        self._learn_afresh(frame, box)
         self._start_at(frame, box)
 
     def correct(self, frame: Frame, box: Box) -> None:
-        self._appearance.teach(frame, Pose.of(box))
+        self._appearance.fit(frame, box)
+        self._search.fit(frame, box)
         self._start_at(frame, box)
 
     def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
         if hint is None and self._stillness.holds(frame):
             return
-        expected, sighting = self._look_nearby(frame, hint)
-        if hint is None and (place := self._look_for_cut(frame, sighting)) is not None:
-            expected = self._pose = expected.at(place).centred_in(frame.bounds)
-            sighting, self._velocity = self._appearance.look(frame, expected), 0j
-            self._finder.restart()
-            self._search.reset()
-        situation = Situation.ORDINARY if hint else self._situation
-        near = self._appearance.glance(sighting) or self._appearance.examine(
-            sighting, situation, by_parts=not self._lost_for
-        )
-        could_be_it = partial(self._could_be_it, frame, avoid, hinted=hint is not None)
-        believed = self._is_believed(frame, near, could_be_it)
-        here = near.pose if believed else expected
-        if hint is None and (rescued := self._ask_reserve(frame, here, situation)):
-            self._appearance, _ = self._reserve.restore()
-            if is_taken(rescued.pose.box, avoid):
-                self._coast(frame, expected, near)
-            else:
-                self._follow(frame, rescued, smoothly=False)
-        elif believed:
-            self._follow(frame, near, smoothly=not self._lost_for and hint is None)
-        elif far := self._look_afar(frame, could_be_it, situation):
-            self._follow(frame, far, smoothly=False)
+        expected = self._predict(frame, hint)
+        best = near = self._search.near(frame, expected, self._status, avoid)
+        if not self._status.phase.found and is_taken(near.box, boxes_in(near.box, avoid)):
+            best = near = near._replace(confidence=0.0)
+        if self._needs_second_look(near):
+            other = self._search.elsewhere(frame, near, self._motion, self._status, avoid)
+            best = other if other and self._is_better(other, near) else near
+        at_edge = expected.intersection(frame.bounds).area < _AT_THE_EDGE * expected.area
+        status = self._status.after(best.confidence, at_edge=at_edge)
+        if status.phase.found:
+            self._move(best, hinted=hint is not None)
+            self._accept(frame, best, status.phase)
         else:
             self._coast(frame, expected, near)
-        self._prepare_for_next(frame)
+        if status.phase.found and (best is not near or not self._needs_second_look(near)):
+            self._search.reset()
+        self._status = status
+        self._stillness.note(frame, self.result.box if status.phase is Phase.TRACKING else None)
 
-    @property
-    def _clear(self) -> bool:
-        return self.result.state is State.TRACKING
+    def steer(self, box: Box) -> None:
+        """Go on from `box`, which another model has measured on the latest frame."""
+        if self._status.phase.found:
+            self._motion.box = box
+        else:
+            self._motion.jump(box)
+            self._status = Status(Phase.DOUBTFUL, states.DOUBT_THRESHOLD)
+            self._search.reset()
+        self._stillness.release()
+        state = self.result.state if self.result.found else State.TRACKING
+        weights = [part.weight if self.result.found else 1.0 for part in self.result.parts]
+        self.result = Result(box, state, self._status.confidence, placed(box, weights))
+
+    def adopt(self, frame: Frame, box: Box) -> None:
+        """Steer to `box`, and learn it as a recent view. The user's view is kept."""
+        self.steer(box)
+        self._appearance.adopt(frame, box)
+
+    def appearance_score(self, frame: Frame, box: Box) -> float:
+        """The confidence that `box` would get if the object were expected there."""
+        return self._search.near(frame, box, Status(confidence=0.5), ()).confidence
+
+    def _learn_afresh(self, frame: Frame, box: Box) -> None:
+        self._appearance = AppearanceModel(self._options, frame, box)
+        self._search = CandidateSearch(self._options, self._appearance, frame, box)
 
     def _start_at(self, frame: Frame, box: Box) -> None:
-        self._camera, self._surroundings = Camera(frame), Surroundings(frame, box)
-        self._stillness = Stillness(frame, box)
-        self._finder.teach(frame, box)
-        self._search.reset()
-        self._pose, self._velocity = Pose.of(box), 0j
-        self._doubts = self._lost_for = 0
-        self._reserve = Reserve(self._appearance, self._pose, self._finder)
-        self._exit: Situation | None = None
-        self._given_in_frame = box.intersection(frame.bounds).area / box.area
-        sureness = float(self._appearance.is_textured)
-        self.result = Result(
-            box, State.TRACKING, sureness, self._appearance.parts.placed(self._pose)
-        )
+        self._entrance = Entrance(frame, box)
+        self._motion = MotionModel(frame, box, camera=self._options.camera)
+        self._stillness, self._status = Stillness(frame, box), Status()
+        self.result = Result(box, State.TRACKING, 1.0, placed(box, [1.0] * PART_COUNT))
 
-    def _look_nearby(self, frame: Frame, hint: Box | None) -> tuple[Pose, Sighting]:
-        """Where the object is expected, and the best sighting near there.
+    def _predict(self, frame: Frame, hint: Box | None) -> Box:
+        self._motion.advance(frame)
+        expected = self._motion.expected()
+        if hint:
+            return Box.around(*hint.centre, expected.w, expected.h)
+        return expected if self._status.phase.found else self._motion.carried(expected)
 
-        Flow is worked out only when the object is lost or the first look is weak.
-        """
-        last, look = self._pose, self._appearance.look
-        self._camera.advance(frame)
-        start = self._carried(last.centre) if self._lost_for else last.centre
-        expected = last.at(complex(*hint.centre) if hint else start + _MOMENTUM * self._velocity)
-        sighting = look(frame, expected)
-        if self._is_weak(sighting) and not self._lost_for and hint is None:
-            carried = self._carried(last.centre)
-            if abs(carried - expected.centre) > _ELSEWHERE * last.size:
-                sighting = max(sighting, look(frame, last.at(carried)), key=lambda seen: seen.score)
-        return expected, sighting
+    def _needs_second_look(self, near: Candidate) -> bool:
+        weak = near.seen.evidence.correlation < _WEAK * self._appearance.scorer.usual_correlation
+        doubtful = near.confidence < states.DOUBT_THRESHOLD or not self._status.phase.found
+        return weak or doubtful or near.look_alike is not None
 
-    def _ask_reserve(self, frame: Frame, here: Pose, situation: Situation) -> Candidate | None:
-        """Other objects' boxes play no part, so that they can change a track only by a loss."""
-        if not self._reserve.is_due:
-            return None
-        could_be_it = partial(self._could_be_it, frame, (), hinted=False)
-        return self._reserve.check(frame, here, could_be_it, situation, clear=self._clear)
+    def _is_better(self, other: Candidate, near: Candidate) -> bool:
+        if (twin := near.look_alike) and is_taken(near.box, [twin]):
+            # Two boxes share one object and another is free: the nearer box takes it.
+            nearer = distance(self._motion.box, other.box) < distance(twin, other.box)
+            return nearer and other.confidence > states.DOUBT_THRESHOLD
+        return other.confidence > max(near.confidence + states.JUMP_MARGIN, states.FOUND_THRESHOLD)
 
-    def _look_afar(
-        self, frame: Frame, could_be_it: Callable[[Pose], bool], situation: Situation
-    ) -> Candidate | None:
-        if not self._options.search or self._reserve.is_due:  # one search a frame is the budget
-            return None
-        return self._search.step(frame, self._appearance, self._pose, could_be_it, situation)
+    def _move(self, best: Candidate, *, hinted: bool) -> None:
+        if hinted or self._status.frames_lost > _BRIEF_LOSS:
+            self._motion.jump(best.box)
+        else:
+            self._motion.follow(best.box, _MERGED_TRUST if best.look_alike else 1.0)
 
-    def _is_believed(
-        self, frame: Frame, near: Candidate, could_be_it: Callable[[Pose], bool]
-    ) -> bool:
-        if self._lost_for:
-            return near.presence > REGAIN_NEAR and could_be_it(near.pose)
-        needed = FOLLOW if self._doubts < GRACE else TRUST
-        return near.presence > needed and self._in_frame(near.pose, frame) > _LEAST_IN_FRAME
+    def _accept(self, frame: Frame, best: Candidate, phase: Phase) -> None:
+        """Report the candidate, and learn as much as it deserves."""
+        box, confidence = best.box, best.confidence
+        weights = best.seen.measurement.weights(box) if self._options.parts else [1.0] * PART_COUNT
+        occluded = 1 - sum(weights) / PART_COUNT > states.OCCLUDED_THRESHOLD
+        if best.look_alike:
+            occluded, confidence = True, confidence * (1 - box.iou(best.look_alike) / 2)
+        elif phase is Phase.TRACKING and (grown := self._entrance.grown(frame, box)) != box:
+            box = self._motion.box = grown
+            self._learn_afresh(frame, box)
+        else:
+            self._appearance.learn(
+                frame, best.seen, doubtful=phase is Phase.DOUBTFUL, occluded=occluded
+            )
+            if phase is Phase.TRACKING:
+                self._search.learn(frame, box)
+        state = State.OCCLUDED if occluded else State.TRACKING
+        self.result = Result(box, state, confidence, placed(box, weights))
 
-    def _carried(self, point: complex) -> complex:
-        return self._camera.motion().moved(point) if self._options.camera else point
-
-    def _is_weak(self, sighting: Sighting) -> bool:
-        return sighting.peak < _WEAK_PEAK * self._appearance.expectation.peak
-
-    def _look_for_cut(self, frame: Frame, sighting: Sighting) -> complex | None:
-        """Where to look instead, if the video has just cut back to the object's shot."""
-        if self._options.camera and (self._lost_for or self._is_weak(sighting)):
-            return self._surroundings.look_for_cut(frame, self._camera)
-        return None
-
-    @property
-    def _situation(self) -> Situation:
-        if self._exit and self._lost_for > _BRIEF_LOSS:
-            return self._exit
-        if self._surroundings.is_other_shot:
-            return Situation.OTHER_SHOT
-        return Situation.SHOT_RESUMED if self._surroundings.was_cut else Situation.ORDINARY
-
-    def _could_be_it(self, frame: Frame, avoid: Sequence[Box], pose: Pose, *, hinted: bool) -> bool:
-        """Whether the lost object may be found again at `pose`."""
-        if self._in_frame(pose, frame) <= _LEAST_IN_FRAME or is_taken(pose.box, avoid):
-            return False
-        return hinted or not self._surroundings.is_bystander(frame, pose.box)
-
-    def _in_frame(self, pose: Pose, frame: Frame) -> float:
-        box = pose.box
-        return box.intersection(frame.bounds).area / box.area / self._given_in_frame
-
-    def _follow(self, frame: Frame, found: Candidate, *, smoothly: bool) -> None:
-        step = found.pose.centre - self._pose.centre
-        self._velocity = (
-            self._velocity + _VELOCITY_RATE * (step - self._velocity) if smoothly else 0j
-        )
-        doubtful = found.presence < TRUST
-        self._doubts, self._lost_for = self._doubts + 1 if doubtful else 0, 0
-        self._pose = self._appearance.learn(found, doubtful=doubtful).trackable_in(frame.bounds)
-        self._search.reset()
-        if not doubtful:
-            self._surroundings.learn(frame, self._pose.box)
-            if self._options.search and not self._reserve.is_watching:
-                self._finder.learn(frame, self._pose.box)
-        hidden = doubtful or self._appearance.parts.occluded
-        shown = self._appearance.outline.fitted(self._pose)
-        self.result = Result(
-            shown.box,
-            State.OCCLUDED if hidden else State.TRACKING,
-            confidence(found.evidence, found.presence),
-            self._appearance.parts.placed(shown),
-        )
-
-    def _coast(self, frame: Frame, expected: Pose, near: Candidate) -> None:
+    def _coast(self, frame: Frame, expected: Box, near: Candidate) -> None:
         """Lost: drift with the camera and the last velocity, and learn nothing."""
-        if not self._lost_for:
-            self._exit = self._way_out(frame, expected)
-        self._lost_for += 1
-        if self._exit and self._lost_for == _BRIEF_LOSS and self._options.reserve:
-            self._appearance, whole = self._reserve.restore()  # the last views were cut off
-            expected = whole.at(expected.centre)
-        if self._lost_for == _LONG_LOSS and not self._exit and self._surroundings.is_still(frame):
-            self._exit = Situation.WALKED_OUT  # unseen, or it would have been found by now
-        self._pose = expected.centred_in(frame.bounds)
-        self._velocity *= _COASTING
-        shown = self._appearance.outline.fitted(self._pose)
-        parts = tuple(Part(box, 0.0) for box, _ in self._appearance.parts.placed(shown))
-        sureness = confidence(near.evidence, min(near.presence, FOLLOW))
-        self.result = Result(shown.box, State.LOST, sureness, parts)
-
-    def _way_out(self, frame: Frame, expected: Pose) -> Situation | None:
-        """How the object, just lost, left the picture, if it did."""
-        if self._in_frame(expected, frame) >= _AT_THE_EDGE or self._surroundings.was_cut:
-            return None
-        pan = self._carried(self._pose.centre) - self._pose.centre
-        explains_motion = abs(self._velocity - pan) < abs(pan)
-        panned = explains_motion and abs(pan) > _LEAST_PAN * self._pose.size
-        return Situation.LEFT_BEHIND if panned else Situation.WALKED_OUT
-
-    def _prepare_for_next(self, frame: Frame) -> None:
-        self._stillness.note(frame, self.result.box if self._clear else None)
-        if self._options.reserve and self._options.search:
-            occluded = self._appearance.parts.occluded and self._lost_for < _LONG_LOSS
-            hidden = occluded or self._lost_for == 1
-            self._reserve.note(self._appearance, self._pose, clear=self._clear, hidden=hidden)
+        if near.confidence > _DRIFT:
+            expected = Box.around(*near.box.centre, expected.w, expected.h)
+        self._motion.coast(expected, frame.bounds)
+        box, confidence = self._motion.box, min(near.confidence, states.LOST_THRESHOLD)
+        self.result = Result(box, State.LOST, confidence, placed(box, [0.0] * PART_COUNT))

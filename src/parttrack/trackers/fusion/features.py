@@ -1,4 +1,4 @@
-"""The root filter's channels: seven that sum up the 31 of HOG, four of colour, one of contrast."""
+"""The correlation filter's channels: seven that sum up the 31 of HOG, four of colour, one of contrast."""
 
 import numpy as np
 from numpy import float32 as real
@@ -6,9 +6,10 @@ from numpy import uint64 as index
 
 from parttrack.arrays import Floats
 from parttrack.compiled import kernel
-from parttrack.trackers.fusion.window import Window
+from parttrack.trackers.fusion.window import SearchWindow
 from parttrack.vision.colour import colour_cells
 from parttrack.vision.contrast import contrast_cells
+from parttrack.vision.hog import hog
 
 
 def _harmonics() -> Floats:
@@ -26,11 +27,12 @@ def _harmonics() -> Floats:
     return projection
 
 
-PROJECTION = _harmonics()
+_HOG_NOISE = 2000.0  # keeps compression artefacts in flat regions from looking like edges
+_PROJECTION = _harmonics()
 # A group's number of channels, its strength, and the energy below which it counts as noise.
 _GROUPS = np.array(
     [
-        (len(PROJECTION), 1.0, 1e-4),  # gradients
+        (len(_PROJECTION), 1.0, 1e-4),  # gradients
         (1, 0.25, 6e-3),  # brightness
         (2, 0.7, 4e-3),  # hue
         (1, 0.75, 4e-3),  # likelihood of the object's colours
@@ -41,13 +43,14 @@ _GROUPS = np.array(
 CHANNELS = int(_GROUPS[:, 0].sum())
 
 
-def describe(window: Window, likelihood: Floats) -> tuple[Floats, float]:
-    """Channels with no mean, tapered, and scaled to their group's strength; and HOG's scaling."""
+def describe(window: SearchWindow, likelihood: Floats) -> Floats:
+    """Channels with no mean, tapered, and scaled to their group's strength."""
     channels = np.empty((CHANNELS, *window.taper.shape), real)
-    _project(window.gradients, PROJECTION, channels)
-    colour_cells(window.colour, likelihood, channels[len(PROJECTION) : -1])
-    contrast_cells(window.grey[0], channels[-1])
-    return channels, float(_balance(channels, window.taper, _GROUPS)[0])
+    _project(hog(window.grey, _HOG_NOISE), _PROJECTION, channels)
+    colour_cells(window.colour, likelihood, channels[len(_PROJECTION) : -1])
+    contrast_cells(window.grey, channels[-1])
+    _balance(channels, window.taper, _GROUPS)
+    return channels
 
 
 @kernel
@@ -67,13 +70,13 @@ def _project(gradients: Floats, projection: Floats, channels: Floats) -> None:
 
 
 @kernel
-def _balance(channels: Floats, taper: Floats, groups: Floats) -> Floats:
+def _balance(channels: Floats, taper: Floats, groups: Floats) -> None:
     values, weights = channels.reshape(len(channels), -1), taper.reshape(-1)
     cells = len(weights)
     whole = real(1e-6)
     for i in range(cells):
         whole += weights[index(i)]
-    first, gains = 0, np.empty(len(groups), real)
+    first = 0
     for group in range(len(groups)):
         end, energy = first + int(groups[group, 0]), real(0)
         for c in range(first, end):
@@ -89,5 +92,4 @@ def _balance(channels: Floats, taper: Floats, groups: Floats) -> Floats:
         for c in range(first, end):
             for i in range(cells):
                 values[index(c), index(i)] *= gain
-        first, gains[group] = end, gain
-    return gains
+        first = end

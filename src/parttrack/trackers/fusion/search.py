@@ -1,78 +1,150 @@
-"""Finding a lost object again: the ferns propose, and the root verifies."""
+"""Which places are looked at on a frame, and which of them is the best candidate."""
 
+import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
-from parttrack.geometry import Box
-from parttrack.trackers.fusion.appearance import Appearance, Candidate
-from parttrack.trackers.fusion.finder import Finder
-from parttrack.trackers.fusion.pose import Pose
-from parttrack.trackers.fusion.verdict import REGAIN_FAR, SURE, Situation
+import numpy as np
+
+from parttrack.geometry import Box, is_taken
+from parttrack.trackers.avoidance import boxes_in
+from parttrack.trackers.fusion.appearance import AppearanceModel, Observation
+from parttrack.trackers.fusion.localiser import Response
+from parttrack.trackers.fusion.look_alikes import MERGED, nearest_look_alike, on_own_side
+from parttrack.trackers.fusion.motion import MotionModel, distance
+from parttrack.trackers.fusion.options import FusionOptions
+from parttrack.trackers.fusion.redetection import Redetector
+from parttrack.trackers.fusion.scene import SceneMemory
+from parttrack.trackers.fusion.scoring import Context
+from parttrack.trackers.fusion.states import Phase, Status
 from parttrack.vision.frame import Frame
 
-_MOST_PROPOSALS, _LOOKS = 12, 3  # a frame
-_SAME_PLACE = 0.5  # overlap
-_FRAMES_TO_CONVINCE = 3
-_WORTH_ANOTHER_LOOK = 0.3  # presence
-_MOST_GROWTH = 2.5
-_RIVAL_WEIGHT = 0.35
-_SHAPE_HASTE = 1.5
-# Further than it could have moved since the search began, in its own sizes, it must look better.
-_REACH, _REACH_A_STEP, _LEAP_DOUBT = 2.0, 0.1, 0.3
+_WINDOWS = 3  # besides the first, on a frame in doubt
+_EXAMINED = 1
+_SAME_PLACE = 0.5  # IoU
+_WORTH_ANOTHER_LOOK = 0.08  # confidence
+_TRIED_PLACES = 20
 
 
-class Search:
-    """Keeps the best place so far as a lead, and fits its shape a little better on each frame."""
+class Candidate(NamedTuple):
+    seen: Observation
+    context: Context
+    confidence: float
+    look_alike: Box | None = None
+    """Another tracked object's box, if the two have merged."""
 
-    def __init__(self, finder: Finder, *, places_to_remember: int) -> None:
-        self._tried: deque[Box] = deque(maxlen=places_to_remember)
+    @property
+    def box(self) -> Box:
+        return self.seen.box
+
+
+class CandidateSearch:
+    """The best place that was not taken is kept as a lead, and fitted better on the next frame."""
+
+    def __init__(
+        self, options: FusionOptions, appearance: AppearanceModel, frame: Frame, box: Box
+    ) -> None:
+        self._options, self._appearance = options, appearance
+        self._redetector = Redetector(np.random.default_rng(options.seed))
+        self._tried: deque[Box] = deque(maxlen=_TRIED_PLACES)
         """Places lately looked at, which are passed over so that the next best get a turn."""
-        self._finder = finder
+        self.fit(frame, box)
+
+    def fit(self, frame: Frame, box: Box) -> None:
+        """Learn a box that the user gave."""
+        self._redetector.fit(frame, box)
+        self._scene = SceneMemory(frame, box)
         self.reset()
 
+    def learn(self, frame: Frame, box: Box) -> None:
+        self._scene.learn(frame, box)
+        if self._options.search:
+            self._redetector.learn(frame, box)
+
     def reset(self) -> None:
-        self._lead: Pose | None = None
-        self._convincing_frames = self._steps = 0
+        self._lead: Candidate | None = None
         self._tried.clear()
 
-    def step(
+    def near(self, frame: Frame, expected: Box, status: Status, others: Sequence[Box]) -> Candidate:
+        """The best place in the search window around `expected`."""
+        self._same_scene = self._scene.similarity(frame)
+        localiser = self._appearance.localiser
+        response = localiser.respond(frame, expected)
+        twin = nearest_look_alike(localiser, response, others) if status.phase.found else None
+        place, _ = (on_own_side(response, twin) if twin else response).peak()
+        twin = twin if twin and expected.iou(twin) > MERGED else None
+        seen = self._appearance.observe(frame, response, place, refine=twin is None)
+        return self._scored(frame, seen, expected, status, status.confidence)._replace(
+            look_alike=twin
+        )
+
+    def elsewhere(
         self,
         frame: Frame,
-        appearance: Appearance,
-        last: Pose,
-        is_allowed: Callable[[Pose], bool],
-        situation: Situation,
+        near: Candidate,
+        motion: MotionModel,
+        status: Status,
+        others: Sequence[Box],
     ) -> Candidate | None:
-        """One frame's share of the search; the object, if that is enough to be sure of it."""
-        lead = self._lead
-        proposals = self._finder.propose(frame, last, appearance.root.histograms)
-        fresh = filter(self._is_untried, islice(proposals, _MOST_PROPOSALS))
-        places = [lead] if lead else []
-        places += islice(filter(is_allowed, fresh), _LOOKS - len(places))
-        self._tried.extend(place.box for place in places if place is not lead)
-        sightings = [appearance.look(frame, place) for place in places]
-        sightings = [sighting for sighting in sightings if is_allowed(sighting.pose)]
-        if not sightings:
-            self._lead = None
-            self._tried.clear()
-            return None
-        clearest = max(sightings, key=lambda seen: seen.score - _RIVAL_WEIGHT * seen.rival)
-        best = appearance.examine(clearest, situation)
-        pose = best.fit.applied(best.pose, _SHAPE_HASTE)
-        same = lead is not None and abs(pose.centre - lead.centre) < pose.size
-        run = self._convincing_frames + 1 if same else 1
-        self._steps += 1
-        leapt = abs(pose.centre - last.centre) > (_REACH + _REACH_A_STEP * self._steps) * last.size
-        presence = best.presence - _LEAP_DOUBT * (leapt and situation is Situation.ORDINARY)
-        self._convincing_frames = run if presence > REGAIN_FAR else 0
-        plausible = 1 / _MOST_GROWTH < pose.size / last.size < _MOST_GROWTH
-        self._lead = pose if plausible and presence > _WORTH_ANOTHER_LOOK else None
-        sure = presence > SURE or self._convincing_frames >= _FRAMES_TO_CONVINCE
-        return best if sure else None
+        """The best of the lead, the second peak, the camera's guess and the re-detector's places."""
+        localiser, expected = self._appearance.localiser, near.seen.response.window.box
+        examined = [near]
 
-    def _is_untried(self, place: Pose) -> bool:
-        box = place.box
-        return not any(
-            box.iou(tried) > _SAME_PLACE for tried in self._tried if abs(tried.x - box.x) < box.w
+        def is_free(place: Box) -> bool:
+            repeated = any(place.iou(one.box) > _SAME_PLACE for one in examined)
+            return not repeated and not is_taken(place, boxes_in(place, others))
+
+        def examine(response: Response, place: Box, previous: float) -> None:
+            seen = self._appearance.observe(frame, response, place)
+            examined.append(self._scored(frame, seen, expected, status, previous))
+
+        if self._lead:
+            response = localiser.respond(frame, self._lead.box)
+            if is_free(place := response.peak()[0]):
+                examine(response, place, self._lead.confidence)
+        proposals = filter(is_free, self._proposals(frame, expected, motion, status))
+        places = list(islice(proposals, _WINDOWS + 1 - len(examined)))
+        if status.phase is Phase.REDETECTING:
+            self._tried.extend(places) if places else self._tried.clear()
+        peaks = [(near.seen.response, *near.seen.response.peak(away_from=near.box))]
+        peaks += [(one, *one.peak()) for one in (localiser.respond(frame, box) for box in places)]
+        ranked = sorted(peaks, key=lambda peak: -peak[2])
+        for response, place, _ in islice((one for one in ranked if is_free(one[1])), _EXAMINED):
+            examine(response, place, 0.0)
+        free = (one for one in examined[1:] if not is_taken(one.box, boxes_in(one.box, others)))
+        best = max(free, key=lambda one: one.confidence, default=None)
+        self._lead = best if best and best.confidence > _WORTH_ANOTHER_LOOK else None
+        return best
+
+    def _proposals(
+        self, frame: Frame, expected: Box, motion: MotionModel, status: Status
+    ) -> Iterator[Box]:
+        if (
+            status.phase.found
+            and (carried := motion.carried(motion.box)).iou(expected) < _SAME_PLACE
+        ):
+            yield carried
+        if self._options.search:
+            redetector = self._redetector
+            scan = redetector.anywhere if status.phase is Phase.REDETECTING else redetector.around
+            for place in scan(frame, expected, self._appearance.localiser.histograms):
+                if not any(place.iou(tried) > _SAME_PLACE for tried in self._tried):
+                    yield place
+
+    def _scored(
+        self, frame: Frame, seen: Observation, expected: Box, status: Status, previous: float
+    ) -> Candidate:
+        away = distance(seen.box, expected)
+        followed = status.phase is Phase.TRACKING and away < 0.5
+        context = Context(
+            distance=math.log1p(away),
+            size_change=abs(math.log(seen.box.area / expected.area)) / 2,
+            time_lost=math.log1p(min(status.frames_lost, 30)),
+            previous=previous,
+            same_scene=self._same_scene,
+            background=0.0 if followed else self._scene.background(frame, seen.box),
+            left_frame=float(status.left_frame),
         )
+        return Candidate(seen, context, self._appearance.scorer.confidence(seen.evidence, context))

@@ -25,6 +25,9 @@ class Stillness:
         self._box = box or self._box
         self._patch = frame.grey(self._box, _SHAPE, taps=4) if settled else None
 
+    def release(self) -> None:
+        self._patch = None
+
     def holds(self, frame: Frame) -> bool:
         if self._patch is None:
             return False

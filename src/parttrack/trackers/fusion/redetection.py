@@ -1,4 +1,4 @@
-"""Proposes places for a lost object, anywhere in the frame, at a fixed cost a frame.
+"""Re-detection: proposes places for a lost object, anywhere in the frame, at a fixed cost a frame.
 
 Ferns, trained by weighted P-N learning while the object is tracked, scan one tile at one size.
 """
@@ -13,7 +13,6 @@ from parttrack.geometry import Box
 from parttrack.learning.ferns import Ferns
 from parttrack.learning.histograms import Histograms
 from parttrack.learning.pn_learning import PNLearner
-from parttrack.trackers.fusion.pose import Pose
 from parttrack.vision.binary_patterns import BinaryPatterns, integral_image
 from parttrack.vision.colour import box_means, colour_bins
 from parttrack.vision.frame import Frame
@@ -21,14 +20,17 @@ from parttrack.vision.warps import Warps
 
 _PATCH = 12  # the object's side, in the ferns' pixels
 _TILE = 13  # a tile's greatest side, in objects
-_SIZES = (1.0, 0.8, 1.0, 1.25, 1.0, 0.62, 1.0, 1.6)
+_SIZES = (1.0, 1.4, 1.0, 0.7, 1.0, 2.0, 1.0, 0.5)
+_MOST_PROPOSALS = 12
+# A small object can move many times its size, so the near search has a width in pixels, within limits.
+_NEAR_PIXELS, _NEAR_SIZES = 180, (5, 16)
 _LEARN_EVERY, _LEARN_WIDELY_EVERY = 12, 72
 _WARPS = Warps(degrees=12, scale=0.1, shift=0.7, noise=2)
 # Added to each factor of a place's score, since either the light or the view may have changed.
 _ANY_COLOUR, _ANY_PATTERN = 0.05, 0.05
 
 
-class Finder:
+class Redetector:
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._patterns = BinaryPatterns.random(
@@ -43,36 +45,45 @@ class Finder:
             prior_negatives=0.5,
         )
         self._learner = PNLearner(self._ferns)
-        self._lessons = self._scans = 0
+        self._updates = self._scans = 0
 
-    def teach(self, frame: Frame, box: Box) -> None:
+    def fit(self, frame: Frame, box: Box) -> None:
         """Learn a box that the user gave."""
         for _ in range(3):
             self._train(frame, box, copies=40, reach=8)
 
     def learn(self, frame: Frame, box: Box) -> None:
-        self._lessons += 1
-        self.restart()
-        if self._lessons % _LEARN_EVERY == 3:  # a frame on which the root has least to do
-            widely = self._lessons % _LEARN_WIDELY_EVERY == 3
+        self._updates += 1
+        self._scans = 0  # the next search begins where the object was, at its last size
+        if self._updates % _LEARN_EVERY == 3:  # a frame on which the localiser has least to do
+            widely = self._updates % _LEARN_WIDELY_EVERY == 3
             self._train(frame, box, copies=12, reach=12 if widely else 4)
 
-    def restart(self) -> None:
-        """Begin the next search where the object was, at its last size."""
-        self._scans = 0
+    def around(self, frame: Frame, expected: Box, colours: Histograms) -> Iterator[Box]:
+        """Places within several box sizes of `expected`, likeliest first."""
+        size = math.sqrt(expected.area)
+        sizes = min(max(_NEAR_PIXELS / size, _NEAR_SIZES[0]), _NEAR_SIZES[1])
+        reach = expected.scaled(*(1 + sizes * math.sqrt(size / side) for side in expected[2:]))
+        tile = reach.intersection(_grown(frame.bounds, expected.w / 4, expected.h / 4))
+        if tile.w >= expected.w and tile.h >= expected.h:
+            yield from self._best_places(frame, tile, expected, colours)
 
-    def propose(self, frame: Frame, last: Pose, colours: Histograms) -> Iterator[Pose]:
-        """Places in the next tile, likeliest first."""
-        tile, size = self._next_tile(frame.bounds, last.box)
-        box = last.box.scaled(size)
+    def anywhere(self, frame: Frame, last: Box, colours: Histograms) -> Iterator[Box]:
+        """Places in the next tile of the frame, at the next size, likeliest first."""
+        tile, size = self._next_tile(frame.bounds, last)
+        return self._best_places(frame, tile, last.scaled(size), colours)
+
+    def _best_places(self, frame: Frame, tile: Box, box: Box, colours: Histograms) -> Iterator[Box]:
         columns, rows = (2 * round(_PATCH * n / 2) for n in (tile.w / box.w, tile.h / box.h))
         scores = self._score(frame, tile, (rows, columns), colours)
-        while scores.max() > 0:
+        for _ in range(_MOST_PROPOSALS):
             y, x = divmod(int(scores.argmax()), scores.shape[1])
+            if scores[y, x] <= 0:
+                return
             scores[max(y - _PATCH, 0) : y + _PATCH, max(x - _PATCH, 0) : x + _PATCH] = 0
             centre_x = tile.x + (x + _PATCH / 2) * tile.w / columns
             centre_y = tile.y + (y + _PATCH / 2) * tile.h / rows
-            yield Pose(complex(centre_x, centre_y), last.w * size, last.h * size, last.angle)
+            yield Box.around(centre_x, centre_y, box.w, box.h)
 
     def _score(
         self, frame: Frame, tile: Box, shape: tuple[int, int], colours: Histograms
@@ -119,3 +130,7 @@ def _tiling(length: float, side: float, place: float) -> tuple[int, int, float]:
     travel = max(length - side / 2, 0.0)
     count = max(math.ceil(travel / side / (_TILE - 1)), 1)
     return count, min(max(int(place / length * count), 0), count - 1), travel / count
+
+
+def _grown(box: Box, across: float, down: float) -> Box:
+    return Box.around(*box.centre, box.w + 2 * across, box.h + 2 * down)

@@ -1,0 +1,50 @@
+"""Joins the localiser's place with the parts' box, trusting each edge as far as it is sure."""
+
+import math
+
+from parttrack.geometry import Box
+from parttrack.trackers.boxes import LARGEST_IN_FRAMES, SMALLEST_SIDE
+from parttrack.trackers.fusion.options import FusionOptions
+from parttrack.trackers.fusion.parts import Measurement
+
+_CENTRE_GAIN, _SCALE_GAIN, _ASPECT_GAIN = 0.5, 0.5, 0.5
+_NOISE = 0.0
+_SURE = 10.0
+
+
+def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOptions) -> Box:
+    """`prior` moved toward the measured box."""
+    left, top, right, bottom = _continued(prior, measured, bounds)
+    errors = measured.errors
+    across, down = (errors[0] + errors[2]) / prior.w / 2, (errors[1] + errors[3]) / prior.h / 2
+    x, y = prior.centre
+    x += _CENTRE_GAIN * prior.w * _significant(((left + right) / 2 - x) / prior.w, across)
+    y += _CENTRE_GAIN * prior.h * _significant(((top + bottom) / 2 - y) / prior.h, down)
+    wider = _significant(math.log(max((right - left) / prior.w, 0.1)), across)
+    taller = _significant(math.log(max((bottom - top) / prior.h, 0.1)), down)
+    scale = _SCALE_GAIN * options.scale * (wider + taller) / 2
+    aspect = _ASPECT_GAIN * options.aspect * (wider - taller) / 2
+    w = min(max(prior.w * math.exp(scale + aspect), SMALLEST_SIDE), LARGEST_IN_FRAMES * bounds.w)
+    h = min(max(prior.h * math.exp(scale - aspect), SMALLEST_SIDE), LARGEST_IN_FRAMES * bounds.h)
+    return Box.around(x, y, w, h)
+
+
+def _significant(change: float, error: float) -> float:
+    """`change`, shrunk toward 0 as far as it may be noise."""
+    return (
+        change
+        * change**2
+        / (change**2 + (_NOISE * error) ** 2 + 1e-12)
+        / (1 + (error / _SURE) ** 2)
+    )
+
+
+def _continued(prior: Box, measured: Measurement, bounds: Box) -> list[float]:
+    """The measured edges. The parts see nothing beyond the frame, so there the prior's stand."""
+    edges = list(measured.box.corners)
+    for side, (old, limit) in enumerate(zip(prior.corners, bounds.corners, strict=True)):
+        outward = 1 if side > 1 else -1
+        at_border = outward * (limit - edges[side]) < 3 * measured.errors[side]
+        if at_border and outward * (old - limit) > 0:
+            edges[side] = old
+    return edges

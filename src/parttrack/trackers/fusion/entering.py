@@ -1,0 +1,83 @@
+"""An object that was boxed at the picture's border may be only partly in view.
+
+As it comes in, a strip opens between its box and that border. The box takes in each strip until
+one is background, by its colours or by standing still.
+"""
+
+import numpy as np
+
+from parttrack.arrays import Floats
+from parttrack.geometry import Box
+from parttrack.vision.colour import BIN_COUNT, colour_bins
+from parttrack.vision.frame import Frame
+
+_TOUCHING = 0.03  # of the box's side, plus a pixel
+_STRIP = 0.08  # of the box's side, plus two pixels
+_SAMPLES = 24
+_FOREIGN_SHARE = 0.25  # of a strip's pixels, whose colours the ground beside it lacks
+_STANDING_STILL = 0.3  # the strip's change in place, over its change when moved with the object
+_MOST_GROWTH = 8.0
+
+
+class Entrance:
+    """Sides are numbered as in `Box.corners`."""
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        self._most_area = _MOST_GROWTH * box.area
+        touching = [
+            side
+            for side in range(4)
+            if abs(_gap(box, frame, side)) < _TOUCHING * _depth(box, side) + 1
+        ]
+        # A box that spans the picture is a region of the scene, not something that comes in.
+        self._strips = {
+            side: _border_strip(frame, box, side) for side in touching if side ^ 2 not in touching
+        }
+
+    def grown(self, frame: Frame, box: Box) -> Box:
+        """`box`, out to each border that the object still reaches."""
+        for side, (region, before) in list(self._strips.items()):
+            gap = _gap(box, frame, side)
+            if gap < _depth(region, side):
+                continue
+            strip = _strip(box, frame, side, 0, gap)
+            moved = frame.grey(_strip(region, frame, side, gap, _depth(region, side)), before.shape)
+            in_place = np.var(frame.grey(region, before.shape) - before)
+            stands_still = in_place < _STANDING_STILL * np.var(moved - before)
+            if stands_still or box.area > self._most_area or _is_ground(frame, strip, side):
+                del self._strips[side]
+            else:
+                box = _strip(box, frame, side, 0, gap + _depth(box, side))
+                self._strips[side] = _border_strip(frame, box, side)
+        return box
+
+
+def _depth(box: Box, side: int) -> float:
+    return box.h if side % 2 else box.w
+
+
+def _gap(box: Box, frame: Frame, side: int) -> float:
+    """From the box to the border; negative where it hangs over."""
+    return (box.corners[side] - frame.bounds.corners[side]) * (1 if side < 2 else -1)
+
+
+def _strip(box: Box, frame: Frame, side: int, start: float, depth: float) -> Box:
+    """As wide as `box` along the border, from `start` pixels inside it."""
+    near = start if side < 2 else frame.bounds.corners[side] - start - depth
+    return box._replace(y=near, h=depth) if side % 2 else box._replace(x=near, w=depth)
+
+
+def _border_strip(frame: Frame, box: Box, side: int) -> tuple[Box, Floats]:
+    region = _strip(box, frame, side, 0, _STRIP * _depth(box, side) + 2)
+    return region, frame.grey(region, (_SAMPLES, _SAMPLES))
+
+
+def _is_ground(frame: Frame, strip: Box, side: int) -> bool:
+    """Whether nearly all of the strip's colours are also found on either side of it."""
+    wide = strip.scaled(3, 1) if side % 2 else strip.scaled(1, 3)
+    bins = colour_bins(frame.colour(wide, (3 * _SAMPLES, 3 * _SAMPLES), taps=2))
+    before, inside, after = np.split(bins, 3, axis=side % 2)
+    own, beside = (
+        np.bincount(one.ravel(), minlength=BIN_COUNT) for one in (inside, np.append(before, after))
+    )
+    return bool(np.maximum(own - beside, 0).sum() < _FOREIGN_SHARE * inside.size)

@@ -1,0 +1,58 @@
+"""The rest of the picture, as it was while the object was tracked.
+
+It tells a cut to another shot, and a look-alike that was there all along.
+"""
+
+import numpy as np
+
+from parttrack.geometry import Box, is_taken
+from parttrack.learning.histograms import Bins, Histograms
+from parttrack.vision.colour import BIN_COUNT, colour_bins
+from parttrack.vision.frame import Frame
+
+_LEARN_EVERY = 16
+_COLOUR_SIDE = 40
+_WHOLE = Box(0.0, 0.0, _COLOUR_SIDE, _COLOUR_SIDE).scaled(1.25)  # histograms leave out a rim
+_COLOUR_LEARNING_RATE = 0.7
+_SNAPSHOT_ROWS, _SNAPSHOT_COLUMNS = 120, 160
+_LEAST_SIDE = 4  # snapshot pixels
+
+
+class SceneMemory:
+    def __init__(self, frame: Frame, box: Box) -> None:
+        self._colours = Histograms(BIN_COUNT)
+        self._remember(frame, box, 1.0)
+        self._updates = 0
+
+    def learn(self, frame: Frame, box: Box) -> None:
+        """Take a frame on which the object is tracked, in `box`."""
+        self._updates += 1
+        if self._updates % _LEARN_EVERY == _LEARN_EVERY - 3:  # a frame with little else to do
+            self._remember(frame, box, _COLOUR_LEARNING_RATE)
+
+    def similarity(self, frame: Frame) -> float:
+        """Of the frame's colours to the scene's, from 0 to 1."""
+        return self._colours.resemblance(_bins(frame), _WHOLE)
+
+    def background(self, frame: Frame, box: Box) -> float:
+        """Near 1 if `box` showed the same thing while the object was somewhere else, or else 0."""
+        step_x, step_y = frame.width / _SNAPSHOT_COLUMNS, frame.height / _SNAPSHOT_ROWS
+        x, y, w, h = box.clipped(frame.width, frame.height)
+        left, top = int(x / step_x), int(y / step_y)
+        columns, rows = max(round(w / step_x), _LEAST_SIDE), max(round(h / step_y), _LEAST_SIDE)
+        then = self._snapshot[top : top + rows, left : left + columns]
+        if is_taken(box, [self._box]) or not then.size:
+            return 0.0
+        rows, columns = then.shape
+        region = Box(left * step_x, top * step_y, columns * step_x, rows * step_y)
+        now = frame.grey(region, (rows, columns), taps=2)
+        return max(1 - float(np.var(now - then) / (np.var(now) + 1e-3)), 0.0)
+
+    def _remember(self, frame: Frame, box: Box, rate: float) -> None:
+        self._snapshot = frame.grey(frame.bounds, (_SNAPSHOT_ROWS, _SNAPSHOT_COLUMNS), taps=2)
+        self._box = box
+        self._colours.learn(_bins(frame), _WHOLE, rate)
+
+
+def _bins(frame: Frame) -> Bins:
+    return colour_bins(frame.colour(frame.bounds, (_COLOUR_SIDE, _COLOUR_SIDE), taps=2))

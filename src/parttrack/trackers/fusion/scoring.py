@@ -1,0 +1,87 @@
+"""From the evidence for a candidate to its confidence: the IoU to expect with the true box.
+
+`training/fit_confidence.py` fits the weights. What is done with a confidence is in `states`.
+"""
+
+import math
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Appearance(NamedTuple):
+    """How much a candidate looks like the object."""
+
+    correlation: float
+    second_peak: float
+    colour: float
+    presence: float
+    """This and the next six are the part network's; see `Votes`."""
+    quality: float
+    outline: float
+    hidden: float
+    first_match: float
+    first_mismatch: float
+    recent_match: float
+    agreement: float
+    """The IoU of the localiser's box and the parts'."""
+    in_frame: float
+
+
+class Context(NamedTuple):
+    """What is known of a candidate apart from its look."""
+
+    distance: float
+    """From where the object was expected: the logarithm of one plus so many of its sizes."""
+    size_change: float
+    """The absolute logarithm of its size over the last one."""
+    time_lost: float
+    """The logarithm of one plus the frames since the object was last found."""
+    previous: float
+    """This candidate's confidence on the previous frame, or 0 if it is new."""
+    same_scene: float
+    """The similarity of the whole picture's colours to those while the object was tracked."""
+    background: float
+    """How far this place is unchanged since the object was tracked somewhere else."""
+    left_frame: float
+    """1 if the object was lost at the picture's edge."""
+
+
+class Scorer:
+    """Keeps the evidence that this object usually gives: a flag gives less than a parked car."""
+
+    def __init__(self, given: Appearance) -> None:
+        self._usual = np.array(given)
+        self._updates = 0
+
+    @property
+    def usual_correlation(self) -> float:
+        return float(self._usual[0])
+
+    def features(self, seen: Appearance, context: Context) -> NDArray[np.float64]:
+        usual = self._usual.tolist()
+        ratio = seen.correlation / max(usual[0], 0.1)
+        rivalry = min(seen.second_peak / max(seen.correlation, 0.02), 2.0)
+        return np.array([*seen, *context, ratio, rivalry, *usual])
+
+    def confidence(self, seen: Appearance, context: Context) -> float:
+        return expected_iou(self.features(seen, context))
+
+    def learn(self, seen: Appearance) -> None:
+        self._updates += 1
+        self._usual += max(0.03, 1 / (self._updates + 1)) * (np.array(seen) - self._usual)
+
+
+def expected_iou(features: NDArray[np.float64]) -> float:
+    layers = weights()
+    hidden = np.maximum(features @ layers["hidden"] + layers["hidden_biases"], 0)
+    return 0.5 + 0.5 * math.tanh((hidden @ layers["output"] + layers["output_bias"]) / 2)
+
+
+@cache
+def weights() -> dict[str, NDArray[np.float64]]:
+    with files(__package__).joinpath("confidence.npz").open("rb") as file, np.load(file) as stored:
+        return {name: stored[name].astype(np.float64) for name in stored}

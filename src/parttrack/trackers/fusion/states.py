@@ -1,0 +1,49 @@
+"""The tracker's phases, and the thresholds of confidence that move it between them."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+LOST_THRESHOLD = 0.2
+"""Below this confidence the object is lost."""
+FOUND_THRESHOLD = 0.35
+"""A lost object is found again above this, and the box moves to another place only above it."""
+DOUBT_THRESHOLD = 0.45
+"""Below this other places are tried as well, and less is learned."""
+JUMP_MARGIN = 0.05
+"""By how much another place must beat the one that is being followed."""
+OCCLUDED_THRESHOLD = 0.2
+"""With this share of its parts hidden the object is occluded."""
+_NEAR_SEARCH_FRAMES = 2
+
+
+class Phase(Enum):
+    TRACKING = auto()
+    """Follow the object and learn it."""
+    DOUBTFUL = auto()
+    """Follow it, but learn little."""
+    LOST = auto()
+    """Learn nothing, and search around where it should be."""
+    REDETECTING = auto()
+    """Learn nothing, and search the whole frame, a tile at a time."""
+
+    @property
+    def found(self) -> bool:
+        return self is Phase.TRACKING or self is Phase.DOUBTFUL
+
+
+class Status(NamedTuple):
+    phase: Phase = Phase.TRACKING
+    confidence: float = 0.85
+    """Of the place that is being followed."""
+    frames_lost: int = 0
+    left_frame: bool = False
+    """Whether the object was lost at the picture's edge."""
+
+    def after(self, confidence: float, *, at_edge: bool) -> "Status":
+        """The status after a frame whose best candidate had this confidence."""
+        if confidence >= (LOST_THRESHOLD if self.phase.found else FOUND_THRESHOLD):
+            phase = Phase.DOUBTFUL if confidence < DOUBT_THRESHOLD else Phase.TRACKING
+            return Status(phase, confidence)
+        phase = Phase.LOST if self.frames_lost < _NEAR_SEARCH_FRAMES else Phase.REDETECTING
+        left_frame = at_edge if self.phase.found else self.left_frame
+        return Status(phase, confidence, self.frames_lost + 1, left_frame)

@@ -1,0 +1,123 @@
+"""Fit `fusion`'s confidence to the true IoU of every candidate that it examines.
+
+    python -m training.fit_confidence DATA
+
+The tracker's choices depend on the confidence, so each round runs it with the weights of the round
+before, on new clips, and fits to all that has been recorded.
+"""
+
+import argparse
+from pathlib import Path
+from unittest import mock
+
+import cv2
+import numpy as np
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+import parttrack
+from benchmarks import clips
+from parttrack import Box
+from parttrack.trackers.fusion import scoring
+from parttrack.trackers.fusion.search import CandidateSearch
+from training import puppets
+from training.drawn_clips import drawn_clip
+from training.samples import HELD_OUT, cut_textures
+
+WEIGHTS = Path(scoring.__file__).with_name("confidence.npz")
+HIDDEN_UNITS, WEIGHT_DECAY = 24, 2e-4
+DRAWN_CLIPS = 160
+
+
+def training_clips(data, round_number):
+    """Pairs of a clip and whether the part network was trained without its sequence."""
+    rng = np.random.default_rng(round_number)
+    sequences = [one.head(clips.SEQUENCE_FRAMES) for one in clips.sequences(data)]
+    footage = [(clips.decoded(one), one.truth) for one in sequences]
+    disturbances = [None, None, clips.cut_away, clips.partly_covered, clips.wholly_covered]
+    for index, sequence in enumerate(sequences):
+        held_out = sequence in sequences[HELD_OUT]
+        for disturb in disturbances * (1 + held_out):
+            other = (index + rng.integers(1, len(sequences))) % len(sequences)
+            # The paired script scores the clips with the lowest numbers.
+            clip, foreign = (
+                clips.cut(
+                    sequences[at], footage[at][0], rng.integers(100, 10_000), 60 if disturb else 100
+                )
+                for at in (index, other)
+            )
+            yield (disturb(clip, foreign) if disturb else clip), held_out
+    material = [puppets.random_shape(rng) for _ in range(100)], cut_textures(rng, footage, 200)
+    for number in range(DRAWN_CLIPS):
+        clip = drawn_clip(rng, f"drawn{number}", footage, material)
+        if np.isfinite(clip.first_box).all() and clip.first_box[2:].min() > 3:
+            yield clip, False
+
+
+def record(clip):
+    """A row for each candidate: its features, and last its IoU with the truth."""
+    rows, score, tracker = [], CandidateSearch._scored, parttrack.create()
+
+    def recording(search, *arguments):
+        candidate = score(search, *arguments)
+        features = search._appearance.scorer.features(candidate.seen.evidence, candidate.context)
+        rows.append([*features, 0 if np.isnan(truth[0]) else candidate.box.iou(Box(*truth))])
+        return candidate
+
+    frames = iter(clip)
+    tracker.init(next(frames), clip.first_box)
+    with mock.patch.object(CandidateSearch, "_scored", recording):
+        for frame, truth in zip(frames, clip.truth[1:], strict=True):  # noqa: B007
+            tracker.update(frame)
+    return rows
+
+
+def fit(rows):
+    """The weights of a network with one hidden layer, with the inputs' scaling folded in."""
+    torch.manual_seed(0)
+    features, iou = torch.tensor(rows[:, :-1]).float(), torch.tensor(rows[:, -1]).float()
+    spread, mean = torch.std_mean(features, 0)
+    inputs = (features - mean) / spread
+    hidden, output = torch.nn.Linear(len(mean), HIDDEN_UNITS), torch.nn.Linear(HIDDEN_UNITS, 1)
+    optimiser = torch.optim.Adam(
+        [*hidden.parameters(), *output.parameters()], weight_decay=WEIGHT_DECAY
+    )
+    steps = 4000
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / steps)
+        chosen = torch.randint(len(iou), (1024,))
+        optimiser.zero_grad()
+        cross_entropy(output(hidden(inputs[chosen]).relu())[:, 0], iou[chosen]).backward()
+        optimiser.step()
+    scaled = hidden.weight / spread
+    arrays = {
+        "hidden": scaled.T,
+        "hidden_biases": hidden.bias - scaled @ mean,
+        "output": output.weight[0],
+        "output_bias": output.bias[0],
+    }
+    return {name: values.detach().numpy() for name, values in arrays.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="a file in which to keep the records")
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    rows = []
+    for number in range(arguments.seed, arguments.seed + arguments.rounds):
+        for clip, held_out in training_clips(arguments.data, number):
+            rows += [[held_out, *row] for row in record(clip)]
+        table = np.array(rows)
+        if arguments.keep:
+            np.save(arguments.keep, table)
+        np.savez(WEIGHTS, **fit(table[:, 1:]))
+        scoring.weights.cache_clear()
+        print(f"Round {number}: fitted to {len(rows):,} candidates", flush=True)
+
+
+if __name__ == "__main__":
+    main()
