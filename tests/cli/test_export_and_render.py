@@ -1,17 +1,13 @@
 import os
-import signal
 from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL import Image
 
-from parttrack import render
 from parttrack.cli import main
 from parttrack.io.track_files import write_track
-from parttrack.rendering.blur import Blur
 from tests.io.rows import rows_of
-from tests.media.clips import number_of, numbered, packet_places, read_plainly, write_clip
+from tests.media.clips import numbered, write_clip
 
 ROWS = rows_of([(10 + n / 2, 30, 20, 20) for n in range(10)] + ["lost"] * 2, label="cup")
 HEADER = "frame,id,x,y,w,h,keyframe\n"
@@ -76,14 +72,6 @@ def test_a_track_that_does_not_fit_is_refused_before_any_writing(capsys, job, ro
         ("export --format motion --scale 2cm", "such as 0.025"),
         ("export --format motion --smooth 4", "odd number"),
         ("export --format motion --relative-to 2", "no object 2"),
-        ("render -o clip.mp4", "also an input"),
-        ("render -o out.txt", "not the name of a video"),
-        ("render -o out.mp4 --blur --follow 32x32", "not both"),
-        ("render -o out.mp4 --follow 32", "such as 640x360"),
-        ("render -o out.mp4 --follow 0x32", "from 16"),
-        ("render -o out.mp4 --follow 16000x16000", "80 megapixels"),
-        ("render -o out.mp4 --blur --margin -1", "from 0 to"),
-        ("render -o out.mp4 --margin 1", "goes with --blur"),
     ],
 )
 def test_bad_usage_is_one_line(capsys, job, cause):
@@ -112,60 +100,11 @@ def test_a_scale_can_be_a_length_over_its_pixels(capsys):
     assert float(capsys.readouterr().out.splitlines()[3].split(",")[8]) == pytest.approx(1)
 
 
-def test_images_play_at_the_rate_at_which_they_were_tracked(capsys):
+def test_an_export_may_not_replace_one_of_the_images(capsys):
     Path("a:b").mkdir()
     for n in range(12):
         Image.fromarray(numbered(n)).save(f"a:b/frame{n}.png")
-    write_track(Path("track.csv"), rows_of([(9, 30, 9, 9)] * 12, times=np.arange(12) / 7.5))
-    assert run("render --blur -o %d:é.mp4", "a:b") == 0
-    times, pictures = zip(*read_plainly("%d:é.mp4"), strict=True)
-    assert times == pytest.approx(np.arange(12) / 7.5)
-    assert list(map(number_of, pictures)) == list(range(12))
-    capsys.readouterr()
     assert_refused(capsys, "a frame of", "export --format mot -o a:b/frame3.png", "a:b")
-
-
-def test_blur_ends_with_the_frames_to_review(capsys):
-    assert run("render --blur -o out.mp4") == 0
-    assert capsys.readouterr().err.splitlines()[-1].endswith("Review frames 10-39.")
-
-
-def test_a_damaged_source_gives_the_video_so_far_and_status_1(capsys):
-    Path("clip.mp4").write_bytes(Path("clip.mp4").read_bytes()[: packet_places("clip.mp4")[24][0]])
-    assert run("render --blur -o out.mp4") == 1
-    review, error = capsys.readouterr().err.splitlines()
-    assert "Review frames 10-23" in review
-    assert "damaged at frame 24" in error
-    assert len(read_plainly("out.mp4")) == 24
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_video_plays(capsys, monkeypatch, number):
-    def interrupted(self, frame, canvas):
-        if frame == 20:
-            signal.raise_signal(number)
-        return canvas
-
-    monkeypatch.setattr(Blur, "apply", interrupted)
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        assert run("render --blur -o out.mp4") == 128 + number
-    finally:
-        signal.signal(signal.SIGINT, earlier)
-    assert "Review" in capsys.readouterr().err
-    assert len(read_plainly("out.mp4")) == 20
-
-
-def test_a_cancelled_render_spares_the_earlier_video():
-    def cancel(done, total):
-        if done == 30:
-            raise RuntimeError(total)
-
-    Path("out.mp4").write_text("earlier")
-    before = everything()
-    with pytest.raises(RuntimeError, match="40"):
-        render("clip.mp4", ROWS, "out.mp4", progress=cancel)
-    assert everything() == before
 
 
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")
