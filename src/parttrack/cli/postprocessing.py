@@ -22,6 +22,14 @@ IdOption = Annotated[
 ]
 
 
+def stop_signals() -> list[signal.Signals]:
+    """The signals of `kill` and of a closed terminal, as far as this thread may handle them."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    known = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    return [each for each in known if signal.getsignal(each) is not signal.SIG_IGN]  # see nohup
+
+
 @contextmanager
 def reporting(description: str, *, bar: bool = True) -> Iterator[Callable[[int, int], None] | None]:
     """Gives a job its progress callback. If the job is cut off, its remarks are still shown."""
@@ -31,8 +39,8 @@ def reporting(description: str, *, bar: bool = True) -> Iterator[Callable[[int, 
 
     try:
         with ExitStack() as stack:
-            if threading.current_thread() is threading.main_thread():
-                stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, leave))
+            for number in stop_signals():
+                stack.callback(signal.signal, number, signal.signal(number, leave))
             yield stack.enter_context(progress(description)) if bar else None
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt | SystemExit):

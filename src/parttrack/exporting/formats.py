@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from parttrack.exporting import cvat, lines, motion, yolo
 from parttrack.exporting.job import ExportJob, ExportOptions
-from parttrack.io.outputs import atomic_output, check_outputs
+from parttrack.io.outputs import atomic_output, check_outputs, check_text_output
 from parttrack.io.track_table import Progress, Rows, TrackTable, inputs_of, recorded_source
 from parttrack.media.frames import Source
 from parttrack.media.source import Location
@@ -81,6 +81,7 @@ def export(
             yolo.check_destination(path, inputs_of(opened, track))
         else:
             check_outputs([path], inputs_of(opened, track))
+            check_text_output(path)
         whole = TrackTable.load(track, opened, progress).at_rate(fps)
         landmark = None if relative_to is None else whole.only([relative_to])
         job = ExportJob(whole.only(ids), landmark, options, progress)

@@ -1,13 +1,35 @@
-"""Writing files without harm to inputs or to earlier results."""
+"""Writing files without harm to inputs or to earlier results.
 
+Work in progress has a visible name beside its output, such as out.partial.mp4, that nothing else
+has. So whatever a kill leaves behind explains itself, and is in no later run's way.
+"""
+
+import codecs
 import os
-import secrets
+import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
+from itertools import count
 from pathlib import Path
+from types import TracebackType
 from typing import Self
+
+_VIDEO_SUFFIXES = {
+    *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".h264", ".hevc", ".m2ts", ".m4v", ".mjpeg"),
+    *(".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm"),
+    *(".wmv", ".y4m"),
+}
+_SNIFFED_BYTES = 4096
+_LONGEST_STEM = 200  # in bytes, which leaves room for a tag in a file name's 255
+_DRAFT_IN_FOLDER = re.compile(r"parttrack\.partial(-\d+)?|\.parttrack-[0-9a-f]{12}")
+
+
+class NotPlacedError(OSError):
+    """A result is complete, but could not take its name. It is at `kept`."""
+
+    kept: Path
 
 
 def check_outputs(
@@ -36,18 +58,56 @@ def check_outputs(
         taken.append((output, "another output"))
 
 
+def check_text_output(path: Path | None) -> None:
+    """Raise `ValueError` if text at `path` would pass for a video or picture, or replace one."""
+    if path is None or _is_special(path):
+        return
+    if any(
+        name.suffix.lower() in _VIDEO_SUFFIXES or _is_image(name) for name in (path, path.resolve())
+    ):
+        raise ValueError(
+            f"{path} is the name of a video or picture, but this output is text. "
+            "Choose another name for it."
+        )
+    if path.is_file() and os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            start = file.read(_SNIFFED_BYTES)
+        if b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ValueError(
+                f"{path} is not a text file, so it is not replaced by one. Choose another name."
+            )
+
+
 @contextmanager
-def atomic_output(path: Path) -> Iterator[Path]:
-    """A scratch file to write, with the same suffix, that becomes `path` only on success."""
+def atomic_output(
+    path: Path, *, keep_if: Callable[[BaseException, Path], bool] | None = None
+) -> Iterator[Path]:
+    """A draft to write, with the same suffix, that replaces `path` only on success.
+
+    After an exception the draft is deleted, unless `keep_if(exception, draft)`. A kept draft takes
+    the name `path` if that replaces nothing. Otherwise a note on the exception says where it is.
+
+    Raises:
+        NotPlacedError: If the finished draft cannot be renamed. It is kept.
+    """
     if _is_special(path):
         yield path
         return
-    scratch = _scratch_for(path)
+    draft = _new_draft(path)
     try:
-        yield scratch
-        _publish(scratch, path)
-    finally:
-        scratch.unlink(missing_ok=True)
+        yield draft
+    except BaseException as error:
+        if isinstance(error, OSError) and error.filename in (draft, str(draft)):
+            error.filename = str(path)
+        if keep_if and keep_if(error, draft):
+            _keep(draft, path, error)
+        else:
+            draft.unlink(missing_ok=True)
+        raise
+    try:
+        draft.replace(path.resolve())
+    except OSError as error:
+        raise _not_placed(path, _marked_as_finished(draft, path), error) from error
 
 
 def check_new_folder(path: Path) -> None:
@@ -56,51 +116,56 @@ def check_new_folder(path: Path) -> None:
         check_outputs([path])
     elif not path.is_dir():
         raise ValueError(f"{path} is a file. Name a new folder.")
-    elif any(path.iterdir()):
+    elif not all(map(_is_draft, path.iterdir())):
         raise ValueError(f"{path} is not empty. Name a new folder, or delete this one.")
 
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """A scratch folder to fill, which becomes the new or empty folder `path` only on success."""
+    """A draft folder to fill, which becomes the new or empty folder `path` only on success.
+
+    Raises:
+        NotPlacedError: If the finished draft cannot be renamed. It is kept.
+    """
     # An existing folder may be a mount point or someone's working folder, so it stays in place.
     existing = path.is_dir()
-    scratch = _scratch_for(path / "new" if existing else path)
-    scratch.mkdir()
+    draft = _reserve(path / "parttrack" if existing else path, "partial", Path.mkdir)
     try:
-        yield scratch
+        yield draft
+    except BaseException:
+        shutil.rmtree(draft, ignore_errors=True)
+        raise
+    try:
         if existing:
-            for entry in list(scratch.iterdir()):
-                entry.rename(path / entry.name)
+            _move_up(draft)
         else:
-            scratch.rename(path.resolve())
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+            draft.rename(path.resolve())
+    except OSError as error:
+        with suppress(OSError):  # so that no later run takes it for an abandoned draft
+            if existing:
+                draft = draft.rename(draft.with_name(draft.name.replace("partial", "new")))
+        raise _not_placed(path, draft, error) from error
 
 
 class GrowingFile:
     """Text that can be read while it is written, and that never ends in half a `write`.
 
-    An earlier file at `path` is replaced only once the first `write` has succeeded.
+    It grows at `path` if that replaces nothing, and otherwise as a draft, which replaces the
+    earlier file when the `with` block ends. If an exception ends the block, both stay, and a note
+    on the exception says so. Nothing is made before the first `write`.
     """
 
     def __init__(self, path: Path) -> None:
+        check_text_output(path)
+        self.location = path
+        """Where the text is growing, once something has been written."""
         self._path = path
+        self._stack = ExitStack()
         self._file: FileIO | None = None
         self._length = 0
 
     def write(self, text: str) -> None:
-        if self._file is None:
-            with atomic_output(self._path) as scratch, FileIO(scratch, "w") as first:
-                if scratch != self._path:
-                    self._append(first, text)
-                    text = ""
-                else:  # closing a pipe would end it for its reader
-                    self._file = FileIO(os.dup(first.fileno()), "w")
-            self._file = self._file or FileIO(self._path, "a")
-        self._append(self._file, text)
-
-    def _append(self, file: FileIO, text: str) -> None:
+        file = self._file = self._file or self._open()
         rest = data = text.encode()
         try:
             while rest:
@@ -112,22 +177,101 @@ class GrowingFile:
             raise
         self._length += len(data)
 
+    def _open(self) -> FileIO:
+        if _holds_something(self._path):
+            draft = atomic_output(self._path, keep_if=lambda *_: self._length > 0)
+            self.location = self._stack.enter_context(draft)
+        return self._stack.enter_context(FileIO(self.location, "w"))
+
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        if self._file is not None:
-            self._file.close()
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._stack.__exit__(kind, error, traceback)
 
 
-def _scratch_for(path: Path) -> Path:
-    return path.resolve().with_name(f".parttrack-{secrets.token_hex(6)}{path.suffix}")
+def _new_draft(path: Path) -> Path:
+    draft = _reserve(path, "partial")
+    with suppress(OSError):  # there may be no earlier file, or no modes on this drive
+        shutil.copymode(path, draft)
+    return draft
 
 
-def _publish(scratch: Path, path: Path) -> None:
-    if path.exists():
-        shutil.copymode(path, scratch)
-    scratch.replace(path.resolve())
+def _create_file(path: Path) -> None:
+    path.touch(exist_ok=False)
+
+
+def _reserve(path: Path, tag: str, create: Callable[[Path], None] = _create_file) -> Path:
+    """Create NAME.tag.SUFFIX beside `path` or, if that is taken, NAME.tag-2.SUFFIX and so on."""
+    beside = path.resolve() if path.is_symlink() else path
+    stem = path.stem.encode(errors="replace")[:_LONGEST_STEM].decode(errors="ignore")
+    for number in count(1):
+        name = beside.with_name(f"{stem}.{tag}{f'-{number}' * (number > 1)}{path.suffix}")
+        try:
+            create(name)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            error.filename = str(path)
+            raise
+        break
+    return name
+
+
+def _keep(draft: Path, path: Path, error: BaseException) -> None:
+    if _holds_something(path):
+        error.add_note(f"{path} is as it was. The unfinished result is in {draft}.")
+        return
+    try:
+        draft.replace(path.resolve())
+    except OSError:
+        error.add_note(f"The unfinished result is in {draft}.")
+
+
+def _marked_as_finished(draft: Path, path: Path) -> Path:
+    """Rename `draft` so that it is not called partial, if that can be done."""
+    with suppress(OSError):
+        name = _reserve(path, "new")
+        try:
+            return draft.replace(name)
+        except OSError:
+            name.unlink()
+    return draft
+
+
+def _not_placed(path: Path, kept: Path, error: OSError) -> NotPlacedError:
+    fault = NotPlacedError(
+        f"{path} could not be replaced: {error.strerror or error}. It may be open in another "
+        f"program. The finished result is in {kept}."
+    )
+    fault.kept = kept
+    return fault
+
+
+def _move_up(draft: Path) -> None:
+    """Move all or none of what is in `draft` into its parent, and delete the drafts there."""
+    folder = draft.parent
+    if not all(map(_is_draft, folder.iterdir())):
+        raise FileExistsError("it is no longer empty")
+    with ExitStack() as undo:
+        for entry in list(draft.iterdir()):
+            undo.callback(entry.rename(folder / entry.name).rename, entry)
+        undo.pop_all()
+    for abandoned in filter(_is_draft, list(folder.iterdir())):
+        shutil.rmtree(abandoned, ignore_errors=True)
+
+
+def _is_draft(entry: Path) -> bool:
+    return bool(_DRAFT_IN_FOLDER.fullmatch(entry.name)) and entry.is_dir()
+
+
+def _holds_something(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _is_special(path: Path) -> bool:

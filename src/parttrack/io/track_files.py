@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from parttrack.geometry import Box
-from parttrack.io.outputs import atomic_output
+from parttrack.io.outputs import NotPlacedError, atomic_output, check_text_output
 from parttrack.io.rows import BOX, COLUMNS, LABEL, Keyframe, Row, one_line
 from parttrack.io.tables import Record, read_table, spreadsheet_text
 from parttrack.trackers.result import State
@@ -42,8 +42,16 @@ def write_keyframes(path: Path, keyframes: Iterable[Keyframe], *, backward: bool
         (key.frame, key.id, *_exact(key.box), spreadsheet_text(key.label), *extra.values())
         for key in sorted(keyframes, key=lambda key: (key.frame, key.id))
     ]
-    with atomic_output(path) as scratch:
-        scratch.write_bytes(as_csv([(*KEYFRAME_COLUMNS, "label", *extra), *lines]).encode())
+    check_text_output(path)
+    try:
+        with atomic_output(path) as draft:
+            draft.write_bytes(as_csv([(*KEYFRAME_COLUMNS, "label", *extra), *lines]).encode())
+    except NotPlacedError as error:
+        # The page saves on every edit and still holds the keyframes, so copies would only pile up.
+        error.kept.unlink()
+        raise OSError(
+            f"{path} could not be replaced. It may be open in another program."
+        ) from error
 
 
 def read_track(path: str | PathLike[str]) -> Iterator[Row]:
@@ -80,9 +88,10 @@ def read_track(path: str | PathLike[str]) -> Iterator[Row]:
 
 def write_track(path: str | PathLike[str], rows: Iterable[Row]) -> None:
     """Stream `rows` into a file that appears at `path` only when it is complete."""
+    check_text_output(Path(path))
     with (
-        atomic_output(Path(path)) as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as file,
+        atomic_output(Path(path)) as draft,
+        draft.open("w", encoding="utf-8", newline="") as file,
     ):
         file.write(TRACK_HEADER)
         csv.writer(file, lineterminator="\n").writerows(map(_cells, rows))
