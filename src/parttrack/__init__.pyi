@@ -1,5 +1,8 @@
 from . import adapters as adapters
 from . import synthetic as synthetic
+from .analysis.stretches import Stretch as Stretch
+from .analysis.tracks import doubtful_stretches as doubtful_stretches
+from .analysis.tracks import find_stretches as find_stretches
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.results import Evaluation as Evaluation
 from .exporting.formats import export as export
