@@ -32,11 +32,25 @@ def path(rng, size):
     return np.array(places)
 
 
+def region_clip(rng, name, footage):
+    """A piece of a still picture, of any shape, under a drifting camera."""
+    video = footage[rng.integers(len(footage))][0]
+    picture = cv2.resize(video[rng.integers(len(video))], (WIDTH, HEIGHT))
+    w, h = np.exp(rng.uniform(np.log(6), np.log((WIDTH, HEIGHT))))
+    box = np.array([rng.uniform(0, WIDTH - w), rng.uniform(0, HEIGHT - h), w, h])
+    shifts = np.arange(FRAMES // 2)[:, None] * rng.normal(0, 0.8, 2)
+    frames = [
+        cv2.warpAffine(picture, affine(*shift)[:2], (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
+        for shift in shifts
+    ]
+    return Clip(name, name, frames.__getitem__, box + np.pad(shifts, ((0, 0), (0, 2))), box)
+
+
 def drawn_clip(rng, name, footage, material):
     video = footage[rng.integers(len(footage))][0]
     start, pace = rng.integers(len(video) - FRAMES), rng.integers(2)
     contrast = rng.choice([0.1, 0.4, 1, 1, 1])
-    size = np.exp(rng.uniform(np.log(7), np.log(70)))
+    size = np.exp(rng.uniform(np.log(7), np.log(100)))
     puppet, places = Puppet(rng, *material), path(rng, size)
     others = [
         (
@@ -54,6 +68,9 @@ def drawn_clip(rng, name, footage, material):
         absent[at : at + rng.choice([3, 10, 30] if event == "vanishes" else [0, 5, 15])] = True
         if event == "jumps":
             places[at:] = path(rng, size)[at:]
+    lights = np.ones((FRAMES, 4))
+    if rng.random() < 0.3:
+        lights[rng.integers(5, 35) :] = np.exp(rng.normal(-0.1, 0.3) + rng.normal(0, 0.12, 4))
     frames, truth, labels = [], np.full((FRAMES, 4), np.nan), np.zeros((HEIGHT, WIDTH), np.uint8)
     for frame, place in enumerate(places):
         camera = affine(WIDTH / 2, HEIGHT / 2, 0, zooms[frame], zooms[frame]) @ affine(
@@ -77,7 +94,7 @@ def drawn_clip(rng, name, footage, material):
             canvas = cv2.convertScaleAbs(cv2.max(floats, 0))
         if not absent[frame]:
             box = from_corners(puppet.corners(maps))
-            if box.clipped(WIDTH, HEIGHT).area > 0.25 * box.area:
+            if box.clipped(WIDTH, HEIGHT).area > 0.2 * box.area:
                 truth[frame] = box
-        frames.append(canvas)
+        frames.append(cv2.multiply(canvas, tuple(lights[frame])))
     return Clip(name, name, frames.__getitem__, truth, truth[0])

@@ -14,6 +14,7 @@ Bins = NDArray[np.uint16]
 _INNER = 0.8  # a box's rim is often background
 _UNSEEN_LIKELIHOOD = 0.3
 _DOUBT = 1e-4
+_CROWDING = 4.0  # the weight of a wide area's colours against the object's
 
 
 class Histograms:
@@ -26,6 +27,11 @@ class Histograms:
     def likelihood(self, bins: Bins) -> NDArray[real]:
         """From 0 to 1 for each pixel."""
         return _look_up(bins, self._likelihoods)
+
+    def rarity(self, bins: Bins) -> NDArray[real]:
+        """The same, but against these pixels' own colours instead of the surround's."""
+        own, here = self._shares[0], np.bincount(bins.ravel(), minlength=self._shares.shape[1])
+        return _look_up(bins, (own / (own + _CROWDING / bins.size * here + _DOUBT)).astype(real))
 
     def resemblance(self, bins: Bins, box: Box) -> float:
         """The Bhattacharyya coefficient, from 0 to 1, of the object and the inside of `box`."""

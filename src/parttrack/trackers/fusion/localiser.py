@@ -42,10 +42,11 @@ class Response(NamedTuple):
     scores: Floats
     """Filter, colour and nearness to the window's centre together."""
 
-    def peak(self, away_from: Box | None = None) -> tuple[Box, float]:
-        """The window's box moved to the best place, and its score."""
+    def peak(self, away_from: Box | None = None, reach: float = 2.0) -> tuple[Box, float]:
+        """The window's box moved to the best place within `reach` of its sizes, and the score."""
         excluded = self._sample_at(away_from) if away_from else (-SIDE, -SIDE)
-        row, column = _argmax_away(self.scores, *excluded, _PEAK_SEPARATION)
+        rim = max(round(UPSAMPLING * (SIDE / 2 - reach * TARGET_CELLS)), 1)
+        row, column = _argmax_away(self.scores, *excluded, rim)
         dx = parabola_vertex(*self.scores[row, column - 1 : column + 2].tolist())
         dy = parabola_vertex(*self.scores[row - 1 : row + 2, column].tolist())
         x, y = (
@@ -58,7 +59,7 @@ class Response(NamedTuple):
         """The filter's best response at `box`, and its second peak: the best elsewhere."""
         row, column = self._sample_at(box)
         near = self.correlation[row - 2 : row + 3, column - 2 : column + 3]
-        second = _argmax_away(self.correlation, row, column, _PEAK_SEPARATION)
+        second = _argmax_away(self.correlation, row, column, 1)
         return float(near.max()), float(self.correlation[second])
 
     def places(self) -> tuple[Floats, Floats]:
@@ -145,13 +146,13 @@ def _combined(correlation: Floats, colour: Floats, share: real, prior: Floats) -
 
 
 @kernel
-def _argmax_away(scores: Floats, row: int, column: int, apart: int) -> tuple[int, int]:
-    """The best place off the rim and more than `apart` from the one given; the middle on a tie."""
+def _argmax_away(scores: Floats, row: int, column: int, rim: int) -> tuple[int, int]:
+    """The best place inside the rim and apart from the one given; the middle on a tie."""
     side = len(scores)
     best_y = best_x = side // 2 - 1
     best = scores[best_y, best_x] if row < 0 else real(-np.inf)
-    for y in range(1, side - 1):
-        for x in range(1, side - 1):
-            if scores[index(y), index(x)] > best and max(abs(y - row), abs(x - column)) > apart:
+    for y in range(rim, side - rim):
+        for x in range(rim, side - rim):
+            if scores[index(y), index(x)] > best and max(abs(y - row), abs(x - column)) > _PEAK_SEPARATION:
                 best, best_y, best_x = scores[index(y), index(x)], y, x
     return best_y, best_x

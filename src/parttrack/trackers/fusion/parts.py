@@ -8,6 +8,7 @@ from parttrack.trackers.fusion.network import FIRST, RECENT, Encoding, Votes, pa
 from parttrack.trackers.result import Part
 from parttrack.vision.frame import Frame
 
+_UNBIAS = 0.0
 _ACROSS = 3
 PART_COUNT = _ACROSS**2
 """The parts that are reported form a square grid."""
@@ -48,6 +49,10 @@ class PartModel:
         memory = part_network().remember(FIRST, view.encoding, corners(box), corners(frame.bounds))
         self._memories = memory, memory
         self.learn(view, box)
+        self._bias = (0.0, 0.0, 0.0, 0.0)
+        voted = self.measure(frame, box).votes.corners
+        given = corners(box.intersection(frame.bounds))
+        self._bias = tuple(_UNBIAS * (a - b) for a, b in zip(voted, given, strict=True))
 
     def learn(self, view: View, box: Box) -> None:
         """Take `view`, with the object at `box`, as the recent one."""
@@ -67,7 +72,7 @@ class PartModel:
         likelihood = self._colours.likelihood(crop.bins)
         edges = crop.corners(prior), crop.corners(frame.bounds)
         votes = part_network().vote(view.encoding, likelihood, *edges, self._memories)
-        left, top, right, bottom = votes.corners
+        left, top, right, bottom = (a - b for a, b in zip(votes.corners, self._bias, strict=True))
         width, height = w * max(right - left, 0.05), h * max(bottom - top, 0.05)
         box = Box.around(x + w * (left + right) / 2, y + h * (top + bottom) / 2, width, height)
         errors = tuple(error * side for error, side in zip(votes.errors, (w, h, w, h), strict=True))

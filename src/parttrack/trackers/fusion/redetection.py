@@ -27,7 +27,7 @@ _NEAR_PIXELS, _NEAR_SIZES = 180, (5, 16)
 _LEARN_EVERY, _LEARN_WIDELY_EVERY = 12, 72
 _WARPS = Warps(degrees=12, scale=0.1, shift=0.7, noise=2)
 # Added to each factor of a place's score, since either the light or the view may have changed.
-_ANY_COLOUR, _ANY_PATTERN = 0.05, 0.05
+_ANY_COLOUR, _ANY_PATTERN = 0.025, 0.15
 
 
 class Redetector:
@@ -91,7 +91,10 @@ class Redetector:
         grey = frame.grey(tile, shape, taps=4)
         scores = self._ferns.confidence(self._patterns.scan(integral_image(grey))) + _ANY_PATTERN
         coarse = frame.colour(tile, (shape[0] // 2, shape[1] // 2), taps=2)
-        means = box_means(colours.likelihood(colour_bins(coarse)), 2, 2)
+        bins = colour_bins(coarse)
+        likelihood = (colours.likelihood(bins) + colours.rarity(bins)) / 2
+        # An object stands out from its surround, where a wide patch of its colours does not.
+        means = np.maximum(box_means(likelihood, 2, 2) - 0.8 * box_means(likelihood, 5, 5), 0)
         colour = means[2:, 2:].repeat(2, axis=0).repeat(2, axis=1)
         scores *= colour[: len(scores), : scores.shape[1]] + _ANY_COLOUR
         return scores

@@ -23,9 +23,12 @@ from parttrack.vision.frame import Frame
 
 _WINDOWS = 3  # besides the first, on a frame in doubt
 _EXAMINED = 1
+_EXAMINED_LOST = 2
+_PROPOSAL_REACH = 0.6  # of the object's size
 _SAME_PLACE = 0.5  # IoU
 _WORTH_ANOTHER_LOOK = 0.08  # confidence
-_TRIED_PLACES = 20
+_TRIED_PLACES = 12
+_NEAR_EVERY = 2
 
 
 class Candidate(NamedTuple):
@@ -55,10 +58,11 @@ class CandidateSearch:
     def fit(self, frame: Frame, box: Box) -> None:
         """Learn a box that the user gave."""
         self._redetector.fit(frame, box)
-        self._scene = SceneMemory(frame, box)
+        self._scene, self._last_seen = SceneMemory(frame, box), box
         self.reset()
 
     def learn(self, frame: Frame, box: Box) -> None:
+        self._last_seen = box
         self._scene.learn(frame, box)
         if self._options.search:
             self._redetector.learn(frame, box)
@@ -109,9 +113,9 @@ class CandidateSearch:
         if status.phase is Phase.REDETECTING:
             self._tried.extend(places) if places else self._tried.clear()
         peaks = [(near.seen.response, *near.seen.response.peak(away_from=near.box))]
-        peaks += [(one, *one.peak()) for one in (localiser.respond(frame, box) for box in places)]
+        peaks += [(one, *one.peak(reach=_PROPOSAL_REACH)) for one in (localiser.respond(frame, box) for box in places)]
         ranked = sorted(peaks, key=lambda peak: -peak[2])
-        for response, place, _ in islice((one for one in ranked if is_free(one[1])), _EXAMINED):
+        for response, place, _ in islice((one for one in ranked if is_free(one[1])), _EXAMINED if status.phase.found else _EXAMINED_LOST):
             examine(response, place, 0.0)
         free = (one for one in examined[1:] if not is_taken(one.box, boxes_in(one.box, others)))
         best = max(free, key=lambda one: one.confidence, default=None)
@@ -128,15 +132,18 @@ class CandidateSearch:
             yield carried
         if self._options.search:
             redetector = self._redetector
-            scan = redetector.anywhere if status.phase is Phase.REDETECTING else redetector.around
-            for place in scan(frame, expected, self._appearance.localiser.histograms):
+            wide = status.phase is Phase.REDETECTING and status.frames_lost % _NEAR_EVERY
+            scan = redetector.anywhere if wide else redetector.around
+            # A camera that follows the object keeps it in place, whatever the ground does.
+            centre = Box.around(*self._last_seen.centre, expected.w, expected.h) if status.frames_lost // _NEAR_EVERY % 2 or status.frames_lost == 1 else expected
+            for place in scan(frame, centre, self._appearance.localiser.histograms):
                 if not any(place.iou(tried) > _SAME_PLACE for tried in self._tried):
                     yield place
 
     def _scored(
         self, frame: Frame, seen: Observation, expected: Box, status: Status, previous: float
     ) -> Candidate:
-        away = distance(seen.box, expected)
+        away = min(distance(seen.box, expected), distance(seen.box, self._last_seen))
         followed = status.phase is Phase.TRACKING and away < 0.5
         context = Context(
             distance=math.log1p(away),

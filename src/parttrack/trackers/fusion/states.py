@@ -3,11 +3,11 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-LOST_THRESHOLD = 0.2
+LOST_THRESHOLD = 0.12
 """Below this confidence the object is lost."""
-FOUND_THRESHOLD = 0.35
+FOUND_THRESHOLD = 0.27
 """A lost object is found again above this, and the box moves to another place only above it."""
-DOUBT_THRESHOLD = 0.45
+DOUBT_THRESHOLD = 0.4
 """Below this other places are tried as well, and less is learned."""
 JUMP_MARGIN = 0.05
 """By how much another place must beat the one that is being followed."""
