@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
-from parttrack.evaluation.datasets import find_sequences
+from benchmarks import clips, paired
 from parttrack.evaluation.scoring import score_trackers
 from parttrack.evaluation.sequences import LabelledSequence
 from parttrack.synthetic import Scene, glide, hidden, wander
-from parttrack.trackers.registry import TRACKER_NAMES
+from parttrack.trackers.registry import TRACKER_NAMES, create
 
 FIGURES = Path(__file__).with_suffix(".json")
 MEASURES = ("auc", "lt_f")
-REAL = ("papers/Deer", "papers/David3", "papers/Subway", "otb/Crossing", "otb/Man", "wild/vot-ball")
-REAL_FRAMES = 100
+CLIPS = {"fusion": (2, 100), "guided": (1, 30), "wpm": (1, 100), "wpn": (1, 100)}
+"""How many of the paired script's clips each sequence gives, and how many frames of each."""
 RECORDED_RUNS, CHECKED_RUNS = 12, 3
 MEAN_MARGIN, CASE_MARGIN, STANDARD_ERRORS = 0.015, 0.05, 4
 
@@ -42,8 +42,28 @@ def synthetic_cases():
     return [LabelledSequence(name, one, one.truth()) for name, one in scenes.items()]
 
 
-def real_cases(data):
-    return [one.head(REAL_FRAMES) for one in find_sequences(data / name for name in REAL)]
+def score_clips(data, trackers):
+    """By tracker and clip, the AUC on every other tuning sequence. Each is decoded once."""
+    runs = {tracker: {} for tracker in trackers}
+    for number, whole in list(enumerate(clips.sequences(data)))[::2]:
+        sequence = whole.head(clips.SEQUENCE_FRAMES)
+        frames = list(sequence.frames())
+        for tracker, run in runs.items():
+            count, length = CLIPS[tracker]
+            for extra in range(count):
+                clip = clips.cut(sequence, frames, number % 4 + extra, length)
+                run[clip.name] = {"AUC": round(paired.measure(clip, create(tracker))["AUC"], 3)}
+    return runs
+
+
+def paired_drop(run, recorded):
+    """A line if the mean AUC has fallen further than the scatter between sequences explains."""
+    now, before = paired.by_sequence(run, "AUC", recorded), paired.by_sequence(recorded, "AUC", run)
+    assert run.keys() == recorded.keys()
+    gains = np.array([now[sequence] - before[sequence] for sequence in now])
+    if gains.mean() < -max(MEAN_MARGIN, 3 * gains.std(ddof=1) / np.sqrt(len(gains))):
+        return f"mean AUC fell by {-gains.mean():.3f}"
+    return None
 
 
 def measure(tracker, cases, runs):
@@ -94,9 +114,9 @@ def drops(scores, cases, figures):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    groups = {"synthetic": synthetic_cases(), "real": real_cases(Path(sys.argv[1]))}
+    real = score_clips(Path(sys.argv[1]), TRACKER_NAMES)
     written = {
-        tracker: {group: record(tracker, cases) for group, cases in groups.items()}
+        tracker: {"synthetic": record(tracker, synthetic_cases()), "clips": real[tracker]}
         for tracker in TRACKER_NAMES
     }
     FIGURES.write_text(json.dumps(written, indent=2) + "\n")

@@ -8,20 +8,35 @@ from tests.evaluation import accuracy
 CURE = "If the drop is meant, run: python -m tests.evaluation.accuracy DATA"
 
 
-def drops(tracker, group, cases, figures_of=None):
-    figures = json.loads(accuracy.FIGURES.read_text())[figures_of or tracker][group]
+FIGURES = json.loads(accuracy.FIGURES.read_text())
+
+
+def drops(tracker, figures_of):
+    cases = accuracy.synthetic_cases()
     scores = accuracy.measure(tracker, cases, range(accuracy.CHECKED_RUNS))
-    return accuracy.drops(scores, cases, figures)
+    return accuracy.drops(scores, cases, FIGURES[figures_of]["synthetic"])
 
 
 @pytest.mark.parametrize("tracker", TRACKER_NAMES)
-def test_accuracy_on_synthetic_scenes(tracker):
-    assert not drops(tracker, "synthetic", accuracy.synthetic_cases()), CURE
+def test_accuracy_on_synthetic_scenes(tracker, request):
+    if tracker == "guided":
+        request.getfixturevalue("weights")
+    assert not drops(tracker, tracker), CURE
 
 
-@pytest.mark.parametrize("tracker", TRACKER_NAMES)
-def test_accuracy_on_real_video(tracker, real_data):
-    assert not drops(tracker, "real", accuracy.real_cases(real_data)), CURE
+@pytest.mark.parametrize("trackers", [("fusion", "wpm", "wpn"), ("guided",)], ids="+".join)
+def test_accuracy_on_clips_of_real_video(trackers, real_data, request):
+    if "guided" in trackers:
+        request.getfixturevalue("weights")
+    runs = accuracy.score_clips(real_data, trackers)
+    found = {name: accuracy.paired_drop(run, FIGURES[name]["clips"]) for name, run in runs.items()}
+    assert not any(found.values()), f"{found}. {CURE}"
+
+
+def test_the_gate_notices_a_small_loss_on_every_clip():
+    recorded = FIGURES[DEFAULT_TRACKER]["clips"]
+    worse = {clip: {"AUC": 0.96 * scores["AUC"]} for clip, scores in recorded.items()}
+    assert accuracy.paired_drop(worse, recorded)
 
 
 class OffByTwo:
@@ -35,4 +50,4 @@ class OffByTwo:
 
 
 def test_the_gate_notices_boxes_that_are_two_pixels_off():
-    assert drops(f"{__name__}:OffByTwo", "synthetic", accuracy.synthetic_cases(), DEFAULT_TRACKER)
+    assert drops(f"{__name__}:OffByTwo", DEFAULT_TRACKER)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from parttrack.learning import fourier
 from parttrack.learning.correlation_filter import CorrelationFilter
 
 SIDE, CHANNELS = 12, 3
@@ -40,8 +41,7 @@ def test_the_filter_solves_the_penalised_least_squares_problem():
         views = np.array([np.roll(features, shift, (1, 2)).ravel() for shift in shifts])
         left, right = left + share * views.T @ views, right + share * views.T @ label.ravel()
     expected = np.linalg.solve(left, right).reshape(CHANNELS, SIDE, SIDE)
-    middle = np.roll(expected, (3, 2), (1, 2))[:, :7, :5]
-    np.testing.assert_allclose(learner.weights(7, 5), middle, atol=2e-5)
+    np.testing.assert_allclose(fourier.inverse_finely(learner._filter, SIDE, 1), expected, atol=2e-5)
 
 
 def test_the_response_peaks_on_a_target_moved_by_a_fraction_of_a_cell():
@@ -60,4 +60,4 @@ def test_an_empty_sample_teaches_nothing():
     learner = new_filter()
     learner.observe(learner.transform(np.zeros((CHANNELS, SIDE, SIDE), np.float32)), (0, 0), 1.0)
     learner.solve(10)
-    assert not learner.weights(3, 3).any()
+    assert not learner.respond(learner.transform(sample(0))).any()

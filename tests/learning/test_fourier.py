@@ -13,11 +13,6 @@ def test_forward_equals_scipys():
     np.testing.assert_allclose(spectra[:, 0] + 1j * spectra[:, 1], expected, atol=1e-4)
 
 
-def test_the_inverse_gives_back_the_cells_around_the_origin():
-    piece = fourier.inverse_around_origin(fourier.forward(MAPS), 12, 5, 7)
-    np.testing.assert_allclose(piece, np.roll(MAPS, (2, 3), (1, 2))[:, :5, :7], atol=1e-5)
-
-
 def test_the_fine_inverse_equals_scipys_resampling():
     def resized(maps, side):
         return scipy.signal.resample(scipy.signal.resample(maps, side, axis=1), side, axis=2)

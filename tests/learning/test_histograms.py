@@ -30,3 +30,11 @@ def test_resemblance_is_the_bhattacharyya_coefficient_of_the_running_mean():
     known = 0.75 * shares(BINS[22:38, 22:38]) + 0.25 * shares(BINS[22:38, 37:53])
     expected = np.sqrt(known * shares(BINS[2:18, 2:18])).sum()
     assert histograms.resemblance(BINS, BOX.shifted(-20, -20)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_rarity_favours_the_objects_colours_that_the_area_lacks():
+    histograms = Histograms(8)
+    histograms.learn(BINS, BOX, 1.0)
+    inside = shares(BINS[22:38, 22:38])
+    expected = inside[BINS] / (inside + 4 * shares(BINS))[BINS]
+    np.testing.assert_allclose(histograms.rarity(BINS), expected, atol=1e-3)

@@ -75,10 +75,6 @@ class CorrelationFilter:
             _add_multiple(self._filter, length, direction)
             _add_multiple(residual, -length, image)
 
-    def weights(self, rows: int, columns: int) -> Floats:
-        """The middle of the filter in space: (channels, rows, columns), both odd."""
-        return fourier.inverse_around_origin(self._filter, self._side, rows, columns)
-
     def _left_side(self, vector: Floats) -> Floats:
         """Of the normal equations: (moments + penalty²) · vector."""
         total = _penalised(_penalised(vector, self._stencil, self._side), self._stencil, self._side)

@@ -7,7 +7,7 @@ from parttrack.trackers.boxes import LARGEST_IN_FRAMES, SMALLEST_SIDE
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.parts import Measurement
 
-_CENTRE_GAIN, _SCALE_GAIN, _ASPECT_GAIN = 0.5, 0.5, 0.5
+_CENTRE_GAIN, _SCALE_GAIN, _ASPECT_GAIN = 0.8, 0.3, 0.3
 _NOISE = 0.0
 _SURE = 10.0
 

@@ -19,7 +19,7 @@ from parttrack.vision.frame import Frame
 _WEAK = 0.5
 _DRIFT = 0.1
 _AT_THE_EDGE = 0.75  # share of the box in the frame
-_MERGED_TRUST = 0.1
+_MERGED_TRUST = 0.02
 _BRIEF_LOSS = 2  # frames, over which the velocity still holds
 
 
@@ -76,7 +76,7 @@ class FusionEngine:
 
     def appearance_score(self, frame: Frame, box: Box) -> float:
         """The confidence that `box` would get if the object were expected there."""
-        return self._search.near(frame, box, Status(confidence=0.5), ()).confidence
+        return self._search.confidence_at(frame, box)
 
     def _learn_afresh(self, frame: Frame, box: Box) -> None:
         self._appearance = AppearanceModel(self._options, frame, box)
@@ -119,7 +119,8 @@ class FusionEngine:
         weights = best.seen.measurement.weights(box) if self._options.parts else [1.0] * PART_COUNT
         occluded = 1 - sum(weights) / PART_COUNT > states.OCCLUDED_THRESHOLD
         if best.look_alike:
-            occluded, confidence = True, confidence * (1 - box.iou(best.look_alike) / 2)
+            occluded = occluded or is_taken(box, [best.look_alike])
+            confidence *= 1 - box.iou(best.look_alike) / 2  # it may be the other
         elif phase is Phase.TRACKING and (grown := self._entrance.grown(frame, box)) != box:
             box = self._motion.box = grown
             self._learn_afresh(frame, box)

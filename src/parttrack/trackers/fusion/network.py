@@ -6,6 +6,7 @@ four edges and says whether it is hidden. `training/` fits the weights.
 """
 
 import math
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -56,8 +57,8 @@ class Votes(NamedTuple):
 
 
 class PartNetwork:
-    def __init__(self, arrays: dict[str, NDArray[real]]) -> None:
-        self._arrays = arrays
+    def __init__(self, stored: Mapping[str, NDArray[np.float16]]) -> None:
+        self._arrays = arrays = {name: stored[name].astype(real, order="C") for name in stored}
         self._matching = [(math.exp(a), math.exp(b), c) for a, b, c in arrays["matching"].tolist()]
 
     def encode(self, pixels: NDArray[real]) -> Encoding:
@@ -107,7 +108,7 @@ class PartNetwork:
 def part_network() -> PartNetwork:
     """The network that ships with the package. All trackers share it, and none pickles it."""
     with files(__package__).joinpath("network.npz").open("rb") as file, np.load(file) as stored:
-        return PartNetwork({name: stored[name].astype(real, order="C") for name in stored})
+        return PartNetwork(stored)
 
 
 @kernel

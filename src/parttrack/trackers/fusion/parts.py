@@ -8,7 +8,7 @@ from parttrack.trackers.fusion.network import FIRST, RECENT, Encoding, Votes, pa
 from parttrack.trackers.result import Part
 from parttrack.vision.frame import Frame
 
-_UNBIAS = 0.0
+_UNBIAS = 1.0
 _ACROSS = 3
 PART_COUNT = _ACROSS**2
 """The parts that are reported form a square grid."""

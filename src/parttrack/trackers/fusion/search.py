@@ -12,7 +12,7 @@ from parttrack.geometry import Box, is_taken
 from parttrack.trackers.avoidance import boxes_in
 from parttrack.trackers.fusion.appearance import AppearanceModel, Observation
 from parttrack.trackers.fusion.localiser import Response
-from parttrack.trackers.fusion.look_alikes import MERGED, nearest_look_alike, on_own_side
+from parttrack.trackers.fusion.look_alikes import LookAlike
 from parttrack.trackers.fusion.motion import MotionModel, distance
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.redetection import Redetector
@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
     context: Context
     confidence: float
     look_alike: Box | None = None
-    """Another tracked object's box, if the two have merged."""
+    """Another tracked object's box, if it is a look-alike and the two touch."""
 
     @property
     def box(self) -> Box:
@@ -58,7 +58,8 @@ class CandidateSearch:
     def fit(self, frame: Frame, box: Box) -> None:
         """Learn a box that the user gave."""
         self._redetector.fit(frame, box)
-        self._scene, self._last_seen = SceneMemory(frame, box), box
+        self._look_alike = LookAlike()
+        self._scene, self._last_seen, self._same_scene = SceneMemory(frame, box), box, 1.0
         self.reset()
 
     def learn(self, frame: Frame, box: Box) -> None:
@@ -76,13 +77,19 @@ class CandidateSearch:
         self._same_scene = self._scene.similarity(frame)
         localiser = self._appearance.localiser
         response = localiser.respond(frame, expected)
-        twin = nearest_look_alike(localiser, response, others) if status.phase.found else None
-        place, _ = (on_own_side(response, twin) if twin else response).peak()
-        twin = twin if twin and expected.iou(twin) > MERGED else None
+        self._look_alike.note(localiser, response, others if status.phase.found else ())
+        place, _ = self._look_alike.excluded_from(response).peak()
+        twin = self._look_alike.touching
         seen = self._appearance.observe(frame, response, place, refine=twin is None)
         return self._scored(frame, seen, expected, status, status.confidence)._replace(
             look_alike=twin
         )
+
+    def confidence_at(self, frame: Frame, box: Box) -> float:
+        """Of `box` as it is, if the object were expected there."""
+        response = self._appearance.localiser.respond(frame, box)
+        seen = self._appearance.observe(frame, response, box, refine=False)
+        return self._scored(frame, seen, box, Status(), previous=0.5).confidence
 
     def elsewhere(
         self,
