@@ -77,18 +77,31 @@ def by_sequence(run, name, among):
     return {sequence: np.mean(numbers) for sequence, numbers in values.items()}
 
 
+def gains(run, earlier, name):
+    """Each sequence's gain in one measure, over the clips that both runs have."""
+    now, before = by_sequence(run, name, earlier), by_sequence(earlier, name, run)
+    return {sequence: now[sequence] - before[sequence] for sequence in now}
+
+
+def standard_error(values):
+    return np.std(values, ddof=1) / np.sqrt(len(values))
+
+
+def mean_and_error(each):
+    values = list(each.values())
+    return f"{np.mean(values):+.3f} ± {standard_error(values):.3f}"
+
+
 def report(run, earlier):
     for name in dict.fromkeys(name for measures in run.values() for name in measures):
         now = by_sequence(run, name, earlier or run)
         line = f"{name:18} {np.mean(list(now.values())):.4f}"
         if earlier and len(now) > 1:
-            before = by_sequence(earlier, name, run)
-            gains = {sequence: now[sequence] - before[sequence] for sequence in now}
-            values = np.array(list(gains.values()))
-            line += f"  {values.mean():+.4f} ± {values.std(ddof=1) / np.sqrt(len(values)):.4f}"
+            each = gains(run, earlier, name)
+            line += "  " + mean_and_error(each)
             if name == "AUC":
-                ranked = sorted(gains, key=gains.get)
-                line += "  " + ", ".join(f"{s} {gains[s]:+.2f}" for s in ranked[:3] + ranked[-3:])
+                ranked = sorted(each, key=each.get)
+                line += "  " + ", ".join(f"{one} {each[one]:+.2f}" for one in ranked[:3] + ranked[-3:])
         print(line)
 
 

@@ -58,10 +58,9 @@ def score_clips(data, trackers):
 
 def paired_drop(run, recorded):
     """A line if the mean AUC has fallen further than the scatter between sequences explains."""
-    now, before = paired.by_sequence(run, "AUC", recorded), paired.by_sequence(recorded, "AUC", run)
     assert run.keys() == recorded.keys()
-    gains = np.array([now[sequence] - before[sequence] for sequence in now])
-    if gains.mean() < -max(MEAN_MARGIN, 3 * gains.std(ddof=1) / np.sqrt(len(gains))):
+    gains = np.array(list(paired.gains(run, recorded, "AUC").values()))
+    if gains.mean() < -max(MEAN_MARGIN, 3 * paired.standard_error(gains)):
         return f"mean AUC fell by {-gains.mean():.3f}"
     return None
 

@@ -14,8 +14,8 @@ from parttrack.vision.frame import Frame
 _TOUCHING = 0.03  # of the box's side, plus a pixel
 _STRIP = 0.08  # of the box's side, plus two pixels
 _SAMPLES = 24
-_FOREIGN_SHARE = 0.25  # of a strip's pixels, whose colours the ground beside it lacks
-_STANDING_STILL = 0.3  # the strip's change in place, over its change when moved with the object
+_FOREIGN_SHARE = 0.15  # of a strip's pixels, whose colours the ground beside it lacks
+_STANDING_STILL = 0.12  # the strip's change in place, over its change when moved with the object
 _MOST_GROWTH = 8.0
 
 
