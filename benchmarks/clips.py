@@ -104,11 +104,31 @@ def cut_away(clip, other):
     return replace(clip, frame=frame, truth=truth)
 
 
-def shifted(picture, shift):
-    """Moved sideways, with the edge repeated."""
-    left, right = max(shift, 0), max(-shift, 0)
-    kept = picture[:, right : picture.shape[1] - left]
-    return cv2.copyMakeBorder(kept, 0, 0, left, right, cv2.BORDER_REPLICATE)
+def leaving(clip, _):
+    """The picture is shifted so that the object slides out by one side, and comes back."""
+    height, width, _ = clip.frame(0).shape
+    side = zlib.crc32(clip.name.encode()) % 4
+    axis, times = side % 2, np.arange(len(clip.truth))
+    known = ~np.isnan(clip.truth[:, 0])
+    start, length = (np.interp(times, times[known], clip.truth[known, axis + k]) for k in (0, 2))
+    outside = np.interp(times / len(times), (0, 0.4, 0.5, 0.8), (-0.4, 1.3, 1.3, -0.4))
+    places = -outside * length if side < 2 else (width, height)[axis] - (1 - outside) * length
+    shifts = np.outer((places - start).round(), np.eye(4)[axis])
+    truth = np.where(outside[:, None] < 0.8, clip.truth + shifts, np.nan)
+
+    def frame(at):
+        return shifted(clip.frame(at), *shifts[at, :2])
+
+    return replace(clip, frame=frame, truth=truth, first_box=clip.first_box + shifts[0])
+
+
+def shifted(picture, dx, dy=0):
+    """Moved by whole pixels, with the edge repeated."""
+    height, width, _ = picture.shape
+    dx, dy = (int(np.clip(by, 1 - side, side - 1)) for by, side in ((dx, width), (dy, height)))
+    left, right, top, bottom = (max(by, 0) for by in (dx, -dx, dy, -dy))
+    kept = picture[bottom : height - top, right : width - left]
+    return cv2.copyMakeBorder(kept, top, bottom, left, right, cv2.BORDER_REPLICATE)
 
 
 def partly_covered(clip, other):

@@ -25,6 +25,7 @@ DISTURBANCES = {
     "covered": clips.partly_covered,
     "hidden": clips.wholly_covered,
     "cut-away": clips.cut_away,
+    "leaving": clips.leaving,
 }
 
 

@@ -25,7 +25,9 @@ from training.drawn_clips import drawn_clip, region_clip
 from training.samples import HELD_OUT, cut_textures
 
 WEIGHTS = Path(scoring.__file__).with_name("confidence.npz")
-HIDDEN_UNITS, WEIGHT_DECAY = 24, 2e-4
+HIDDEN_UNITS, WEIGHT_DECAY, STEPS = 16, 1e-4, 3000
+AGAINST = "second_peak hidden first_mismatch distance size_change time_lost background left_frame".split()
+"""The features that lower the confidence. The rest raise it."""
 DRAWN_CLIPS = 160
 
 
@@ -34,7 +36,7 @@ def training_clips(data, round_number):
     rng = np.random.default_rng(round_number)
     sequences = [one.head(clips.SEQUENCE_FRAMES) for one in clips.sequences(data)]
     footage = [(clips.decoded(one), one.truth) for one in sequences]
-    disturbances = [None, None, clips.cut_away, clips.partly_covered, clips.wholly_covered]
+    disturbances = [None, None, clips.cut_away, clips.partly_covered, clips.wholly_covered, clips.leaving]
     for index, sequence in enumerate(sequences):
         held_out = sequence in sequences[HELD_OUT]
         for disturb in disturbances * (1 + held_out):
@@ -57,13 +59,14 @@ def training_clips(data, round_number):
 
 
 def record(clip):
-    """A row for each candidate: its features, and last its IoU with the truth."""
+    """A row for each candidate: its features, and last its IoU with the truth in the picture."""
     rows, score, tracker = [], CandidateSearch._scored, parttrack.create()
 
     def recording(search, *arguments):
         candidate = score(search, *arguments)
         features = search._appearance.scorer.features(candidate.seen.evidence, candidate.context)
-        rows.append([*features, 0 if np.isnan(truth[0]) else candidate.box.iou(Box(*truth))])
+        seen, true = (box.clipped(*frame.shape[1::-1]) for box in (candidate.box, Box(*truth)))
+        rows.append([*features, 0 if np.isnan(truth[0]) else seen.iou(true)])
         return candidate
 
     frames = iter(clip)
@@ -75,28 +78,38 @@ def record(clip):
 
 
 def fit(rows):
-    """The weights of a network with one hidden layer, with the inputs' scaling folded in."""
+    """The weights of a monotonic network with one hidden layer, with the inputs' scaling folded in.
+
+    Each feature may push the confidence one way only, so that footage unlike the training clips
+    still gets a sensible answer.
+    """
     torch.manual_seed(0)
     features, iou = torch.tensor(rows[:, :-1]).float(), torch.tensor(rows[:, -1]).float()
+    names = [*scoring.Appearance._fields, *scoring.Context._fields]
+    signs = torch.ones(features.shape[1])
+    signs[[names.index(name) for name in AGAINST]] = -1
     spread, mean = torch.std_mean(features, 0)
-    inputs = (features - mean) / spread
-    hidden, output = torch.nn.Linear(len(mean), HIDDEN_UNITS), torch.nn.Linear(HIDDEN_UNITS, 1)
-    optimiser = torch.optim.Adam(
-        [*hidden.parameters(), *output.parameters()], weight_decay=WEIGHT_DECAY
-    )
-    steps = 4000
-    for step in range(steps):
-        optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / steps)
+    gain = signs / spread
+    inputs = (features - mean) * gain
+    hidden = (0.15 * torch.rand(len(mean), HIDDEN_UNITS)).requires_grad_()
+    output = torch.full((HIDDEN_UNITS,), 0.3, requires_grad=True)
+    biases = torch.randn(HIDDEN_UNITS + 1, requires_grad=True)
+    optimiser = torch.optim.Adam([{"params": [hidden, output], "weight_decay": WEIGHT_DECAY}, {"params": [biases]}], 0.03)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
+    for _ in range(STEPS):
         chosen = torch.randint(len(iou), (1024,))
         optimiser.zero_grad()
-        cross_entropy(output(hidden(inputs[chosen]).relu())[:, 0], iou[chosen]).backward()
+        odds = (inputs[chosen] @ hidden + biases[:-1]).tanh() @ output + biases[-1]
+        cross_entropy(odds, iou[chosen]).backward()
         optimiser.step()
-    scaled = hidden.weight / spread
+        schedule.step()
+        for weights in (hidden, output):
+            weights.data.clamp_(min=0)
     arrays = {
-        "hidden": scaled.T,
-        "hidden_biases": hidden.bias - scaled @ mean,
-        "output": output.weight[0],
-        "output_bias": output.bias[0],
+        "hidden": gain[:, None] * hidden,
+        "hidden_biases": biases[:-1] - (gain * mean) @ hidden,
+        "output": output,
+        "output_bias": biases[-1],
     }
     return {name: values.detach().numpy() for name, values in arrays.items()}
 

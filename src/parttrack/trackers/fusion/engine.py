@@ -96,7 +96,7 @@ class FusionEngine:
         return expected if self._status.phase.found else self._motion.carried(expected)
 
     def _needs_second_look(self, near: Candidate) -> bool:
-        weak = near.seen.evidence.correlation < _WEAK * self._appearance.scorer.usual_correlation
+        weak = near.seen.evidence.correlation < _WEAK * self._appearance.scorer.usual.correlation
         doubtful = near.confidence < states.DOUBT_THRESHOLD or not self._status.phase.found
         return weak or doubtful or near.look_alike is not None
 

@@ -9,7 +9,10 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from parttrack.arrays import Doubles
+
+_LEARNING_RATE = 0.03
 
 
 class Appearance(NamedTuple):
@@ -54,34 +57,28 @@ class Scorer:
     """Keeps the evidence that this object usually gives: a flag gives less than a parked car."""
 
     def __init__(self, given: Appearance) -> None:
-        self._usual = np.array(given)
+        self.usual = given
         self._updates = 0
 
-    @property
-    def usual_correlation(self) -> float:
-        return float(self._usual[0])
-
-    def features(self, seen: Appearance, context: Context) -> NDArray[np.float64]:
-        usual = self._usual.tolist()
-        ratio = seen.correlation / max(usual[0], 0.1)
-        rivalry = min(seen.second_peak / max(seen.correlation, 0.02), 2.0)
-        return np.array([*seen, *context, ratio, rivalry, *usual])
+    def features(self, seen: Appearance, context: Context) -> Doubles:
+        usual = self.usual
+        correlation = min(seen.correlation / max(usual.correlation, 0.1), 1.5)
+        colour = min(seen.colour / max(usual.colour, 0.1), 1.2)
+        return np.array([*seen, *context, correlation, colour, usual.quality])
 
     def confidence(self, seen: Appearance, context: Context) -> float:
-        return expected_iou(self.features(seen, context))
+        layers = weights()
+        hidden = np.tanh(self.features(seen, context) @ layers["hidden"] + layers["hidden_biases"])
+        return 1 / (1 + math.exp(-(hidden @ layers["output"] + layers["output_bias"])))
 
     def learn(self, seen: Appearance) -> None:
         self._updates += 1
-        self._usual += max(0.03, 1 / (self._updates + 1)) * (np.array(seen) - self._usual)
-
-
-def expected_iou(features: NDArray[np.float64]) -> float:
-    layers = weights()
-    hidden = np.maximum(features @ layers["hidden"] + layers["hidden_biases"], 0)
-    return 0.5 + 0.5 * math.tanh((hidden @ layers["output"] + layers["output_bias"]) / 2)
+        rate = max(_LEARNING_RATE, 1 / (self._updates + 1))
+        pairs = zip(self.usual, seen, strict=True)
+        self.usual = Appearance(*[old + rate * (new - old) for old, new in pairs])
 
 
 @cache
-def weights() -> dict[str, NDArray[np.float64]]:
+def weights() -> dict[str, Doubles]:
     with files(__package__).joinpath("confidence.npz").open("rb") as file, np.load(file) as stored:
         return {name: stored[name].astype(np.float64) for name in stored}
