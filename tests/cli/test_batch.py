@@ -1,15 +1,16 @@
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import psutil
 import pytest
 
 from parttrack import batch
 from parttrack.cli import main
-from parttrack.io.batch_file import read_batch
-from parttrack.pipeline.batch import ClipStatus
-from parttrack.synthetic import Scene, wander
+from parttrack.io.batch_file import _below_common_folder, read_batch
+from parttrack.pipeline.batch import ClipStatus, _ClipJob
+from parttrack.synthetic import Scene, hidden, wander
 from tests.evaluation.layouts import write_images, write_video
 from tests.pipeline.cluster import cluster, wait_until
 
@@ -175,15 +176,15 @@ def test_killing_a_cluster_worker_in_mid_job_loses_and_repeats_nothing(tmp_path)
     write_jobs(tmp_path, "0.mp4", "1.mp4", "2.mp4")
     expected = alone(clip)
 
-    def writing(workers):
+    def reading(workers):
         for worker in workers:
-            if any(file.path.endswith(".part") for file in psutil.Process(worker.pid).open_files()):
+            if any(file.path.endswith(".mp4") for file in psutil.Process(worker.pid).open_files()):
                 return worker
         return None
 
     with ThreadPoolExecutor(1) as background, cluster(tmp_path, workers=2) as (address, started):
         status = background.submit(command, tmp_path, "--scheduler", address)
-        wait_until(lambda: writing(started[1:]) or status.done()).kill()
+        wait_until(lambda: reading(started[1:]) or status.done()).kill()
         assert status.result(120) == 0
     assert files(tmp_path / "out") == ["0.csv", "1.csv", "2.csv"]
     assert {path.read_bytes() for path in (tmp_path / "out").glob("*.csv")} == {expected}
@@ -195,3 +196,70 @@ def test_a_bad_rate_is_refused_once_and_before_any_work(tmp_path, capsys):
     assert command(tmp_path, "--fps", "0") == 2
     assert capsys.readouterr().err.count("fps must be") == 1
     assert not (tmp_path / "out").exists()
+
+
+def test_what_a_track_lacks_is_named_also_when_it_is_up_to_date(tmp_path, capsys):
+    path = hidden(wander((60, 40, 36, 36), 20, reach=(10, 5)), range(5, 20))
+    write_video(tmp_path / "a.mp4", Scene([path], size=(160, 120)))
+    write_jobs(tmp_path, "a.mp4")
+    (first,) = batch(tmp_path / "jobs.csv", tmp_path / "out", tracker="wpm", workers=0)
+    assert (first.remarks[0].endswith("-19."), first.doubts) == (True, 1)
+    assert command(tmp_path) == 0
+    messages = capsys.readouterr().err
+    assert f"a.csv: {first.remarks[0]}" in messages
+    assert "1 up to date" in messages
+    assert "lost or doubtful stretches in 1 track" in messages
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("moment", ["_track_into", "_write_receipt"])
+def test_a_second_batch_on_the_folder_fails_neither(tmp_path, monkeypatch, moment, seed):
+    clip = make_clip(tmp_path / "a.mp4")
+    write_jobs(tmp_path, "a.mp4")
+    step, outcomes = getattr(_ClipJob, moment), []
+
+    def overtaken(job, argument):
+        answer = step(job, argument)
+        monkeypatch.undo()
+        outcomes.append(statuses(tmp_path, **({"seed": seed} if seed else {})))
+        return answer
+
+    monkeypatch.setattr(_ClipJob, moment, overtaken)
+    assert [statuses(tmp_path)] == outcomes == [{"a.mp4": ClipStatus.TRACKED}]
+    assert files(tmp_path / "out") == ["a.csv"]
+    assert (tmp_path / "out/a.csv").read_bytes() == alone(clip)
+    assert statuses(tmp_path) == {"a.mp4": ClipStatus.SKIPPED}
+
+
+def test_sources_and_tracks_may_be_on_different_drives(tmp_path, monkeypatch):
+    def below(*names):
+        return [path.as_posix() for path in _below_common_folder([*map(PureWindowsPath, names)])]
+
+    assert below("C:/Clips/a/1.mp4", "c:/clips/b/1.mp4") == ["a/1.mp4", "b/1.mp4"]
+    several = below("C:/clips/1.mp4", "D:/clips/1.mp4", "//nas/lab/1.mp4")
+    assert several == ["C/clips/1.mp4", "D/clips/1.mp4", "nas/lab/1.mp4"]
+
+    def across_drives(path, start):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    make_clip(tmp_path / "a.mp4")
+    write_jobs(tmp_path, "a.mp4")
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "relpath", across_drives)
+        twice = [statuses(tmp_path)["a.mp4"] for _ in range(2)]
+    assert twice == [ClipStatus.TRACKED, ClipStatus.SKIPPED]
+
+
+def test_a_track_is_made_in_its_own_folder_and_so_inherits_its_permissions(tmp_path, monkeypatch):
+    """On Windows a file keeps the permissions of the folder in which it was created."""
+    make_clip(tmp_path / "a.mp4")
+    write_jobs(tmp_path, "a.mp4")
+    replace, origins = Path.replace, {}
+
+    def noted(draft, target):
+        origins[target.name] = draft.parent
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", noted)
+    statuses(tmp_path)
+    assert origins["a.csv"] == (tmp_path / "out").resolve()

@@ -12,6 +12,7 @@ import parttrack
 from parttrack.cli import main
 from parttrack.io.track_files import read_track
 from parttrack.media.drawing import colour_of
+from parttrack.pipeline.summary import RunSummary
 from parttrack.synthetic import Scene, hidden, wander
 from tests.media.clips import packet_places, read_plainly, write_clip
 from tests.media.streams import served
@@ -45,6 +46,8 @@ def test_rows_go_to_standard_output_and_the_summary_to_standard_error(clip, caps
     assert [lines[-1][name] for name in ("label", "x", "state")] == ["'=tile", "", "lost"]
     assert "1 object through 50 frames" in err
     assert "Object 1 (=tile) was lost on frames 4" in err
+    assert "A keyframe helps most on frame 4" in err
+    assert "--tracker guided" in err
 
 
 def test_the_video_has_the_box_on_every_frame_also_going_backward(clip):
@@ -171,13 +174,58 @@ def test_a_full_disk_leaves_whole_rows_or_the_earlier_file(clip, tmp_path, room)
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     with start("track", clip, *BOX, "-o", "t.csv", preexec_fn=limit) as process:
-        assert "t.csv: File too large" in process.stderr.read()
+        assert "t.csv: File too large" in (messages := process.stderr.read())
     assert process.returncode == 1
     if room == 20:
         assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
     else:
-        assert (tmp_path / "t.csv").read_text().endswith(",0\n")
-        assert len(list(read_track("t.csv"))) > 10
+        assert "unfinished result is in t.partial.csv" in messages
+        assert (tmp_path / "t.csv").read_text() == "earlier"
+        assert (tmp_path / "t.partial.csv").read_text().endswith(",0\n")
+        assert len(list(read_track("t.partial.csv"))) > 10
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_stopped_run_keeps_the_earlier_files_and_its_own(
+    clip, tmp_path, capsys, monkeypatch, name
+):
+    number = getattr(signal, name, None)
+    if number is None or signal.getsignal(number) is signal.SIG_IGN:
+        pytest.skip(f"There is no {name} here")
+    add = RunSummary.add
+
+    def add_until_stopped(summary, rows):
+        add(summary, rows)
+        if summary.frames == 8:
+            signal.raise_signal(number)
+
+    monkeypatch.setattr(RunSummary, "add", add_until_stopped)
+    earlier = [tmp_path / "t.csv", tmp_path / "v.mp4"]
+    for path in earlier:
+        path.write_text("earlier")
+    assert main(["track", clip, *BOX, "-o", "t.csv", "--video", "v.mp4"]) == 128 + number
+    assert [path.read_text() for path in earlier] == ["earlier"] * 2
+    assert len(list(read_track("t.partial.csv"))) == len(read_plainly("v.partial.mp4")) == 8
+    messages = capsys.readouterr().err
+    assert all(words in messages for words in ("no rows on frames 8-49", "t.partial", "v.partial"))
+
+
+def test_a_track_is_never_written_over_a_video(clip, tmp_path, capsys):
+    (tmp_path / "other.mp4").write_bytes(b"a video")
+    assert main(["track", clip, *BOX, "-o", "other.mp4"]) == 2
+    assert "name of a video" in capsys.readouterr().err
+    assert (tmp_path / "other.mp4").read_bytes() == b"a video"
+
+
+def test_the_summary_names_every_gap_and_what_a_track_fed_back_keeps(clip, tmp_path, capsys):
+    (tmp_path / "keys.csv").write_text("frame,id,x,y,w,h\n1,1,70,50,44,40\n10,1,,,,\n")
+    assert main(["track", clip, "--keyframes", "keys.csv", "--end", "20", "-o", "t.csv"]) == 0
+    assert capsys.readouterr().err.splitlines()[1:] == [
+        "Object 1 is marked absent on frames 10-20.",
+        "Object 1 has no rows on frames 0, 21-49.",
+    ]
+    assert main(["track", clip, "--keyframes", "t.csv", "--end", "20"]) == 0
+    assert "t.csv has 2 keyframes among its 20 rows. The rest" in capsys.readouterr().err
 
 
 def test_help_loads_nothing_heavy():

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 import parttrack
-from parttrack.cli.common import FpsOption, SetOption, TrackerOption, counted, progress, say
+from parttrack.cli.common import FpsOption, SetOption, TrackerOption, counted, say, suggest_guided
+from parttrack.cli.postprocessing import reporting
 from parttrack.trackers.registry import DEFAULT_TRACKER, parse_options
 
 WorkersOption = Annotated[
@@ -45,8 +46,10 @@ def batch(
     def tell(result: parttrack.ClipResult) -> None:
         if result.note:
             say(f"{result.status.capitalize()}: {result.source}: {result.note}")
+        for remark in result.remarks:
+            say(f"{result.track}: {remark}")
 
-    with progress("Tracking") as report:
+    with reporting("Tracking") as report:
         clips = parttrack.batch(
             jobs,
             out,
@@ -63,5 +66,8 @@ def batch(
     tally = Counter(clip.status for clip in clips)
     summary = ", ".join(f"{tally[status]:,} {status}" for status in ClipStatus if tally[status])
     say(f"{counted(len(clips), 'clip')}: {summary}. The tracks are in {out}.")
+    if doubtful := sum(clip.doubts > 0 for clip in clips):
+        say(f"There are lost or doubtful stretches in {counted(doubtful, 'track')}, named above.")
+        suggest_guided(tracker)
     if tally[ClipStatus.FAILED]:
         raise typer.Exit(1)

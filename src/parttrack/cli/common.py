@@ -20,7 +20,7 @@ SourceArgument = Annotated[
     ),
 ]
 TrackerOption = Annotated[
-    str, typer.Option("--tracker", metavar="NAME", help="The tracker: fusion, wpm or wpn.")
+    str, typer.Option("--tracker", metavar="NAME", help="The tracker: fusion, guided, wpm or wpn.")
 ]
 SetOption = Annotated[
     list[str] | None,
@@ -39,6 +39,12 @@ FpsOption = Annotated[
 def say(message: str) -> None:
     """Tell the user something on standard error; standard output is for data."""
     print(message, file=sys.stderr, flush=True)
+
+
+def suggest_guided(tracker: str) -> None:
+    """Say, after doubtful stretches, that there is a more accurate tracker than the default."""
+    if tracker == "fusion":
+        say("--tracker guided is slower, and often holds on where fusion does not.")
 
 
 def counted(number: int, noun: str) -> str:

@@ -11,7 +11,9 @@ from parttrack.cli.common import (
     SourceArgument,
     TrackerOption,
     compile_notice,
+    counted,
     parse_box,
+    say,
 )
 from parttrack.trackers.registry import DEFAULT_TRACKER, parse_options
 
@@ -68,11 +70,12 @@ def track(
     output = None if output == Path("-") else output
 
     from parttrack.cli.track_output import record
-    from parttrack.io.outputs import check_outputs
+    from parttrack.io.outputs import check_outputs, check_text_output
     from parttrack.pipeline.runner import Run, as_keyframes
     from parttrack.pipeline.segments import Settings
 
     check_outputs([output, video], [source, keyframes])
+    check_text_output(output)
     if video:
         from parttrack.media.writer import check_video_name
 
@@ -88,4 +91,19 @@ def track(
     )
     keys, choices = as_keyframes(boxes, keyframes, label or (), choices)
     with compile_notice():
-        record(Run.open(source, keys, choices, fps=fps), output, video)
+        run = Run.open(source, keys, choices, fps=fps)
+        if keyframes and keyframes.is_file():  # a pipe cannot be read twice
+            _say_what_is_kept(keyframes, len(keys))
+        record(run, output, video)
+
+
+def _say_what_is_kept(path: Path, keyframes: int) -> None:
+    from parttrack.io.tables import read_table
+    from parttrack.io.track_files import KEYFRAME_COLUMNS
+
+    rows = sum(1 for _ in read_table(path, KEYFRAME_COLUMNS))
+    if rows > keyframes:
+        say(
+            f"{path} has {counted(keyframes, 'keyframe')} among its {rows:,} rows. The rest are "
+            "tracked again, so set keyframe to 1 on each row that you have edited."
+        )

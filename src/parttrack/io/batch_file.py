@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import re
 from collections import Counter, defaultdict
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from parttrack.io.rows import Keyframe
@@ -43,8 +45,7 @@ def read_batch(path: Path) -> list[Clip]:
 
 def _track_names(sources: list[Path]) -> dict[Path, Path]:
     """day1/clip.mp4 gives day1/clip.csv, or a longer name if another source would share that."""
-    common = os.path.commonpath([source.parent for source in sources])
-    below = {source: source.relative_to(common) for source in sources}
+    below = dict(zip(sources, _below_common_folder(sources), strict=True))
     names = {
         source: f"{path if source.is_dir() else path.with_suffix('')}.csv"
         for source, path in below.items()
@@ -55,6 +56,17 @@ def _track_names(sources: list[Path]) -> dict[Path, Path]:
         mark = hashlib.sha256(os.fsencode(below[source])).hexdigest()[:8]
         names[source] = f"{below[source]}.{mark}.csv"
     return {source: Path(name) for source, name in names.items()}
+
+
+def _below_common_folder(paths: Sequence[PurePath]) -> list[PurePath]:
+    """If absolute `paths` are on several drives, each begins with its drive's name."""
+    if len({path.anchor.casefold() for path in paths}) > 1:
+        return [
+            type(path)(*re.findall(r"[\w.$-]+", path.anchor), *path.parts[1:]) for path in paths
+        ]
+    folders = zip(*(path.parents[::-1] for path in paths), strict=False)
+    shared = sum(len(set(level)) == 1 for level in folders)
+    return [type(path)(*path.parts[shared:]) for path in paths]
 
 
 def _sharing(names: dict[Path, str]) -> list[Path]:

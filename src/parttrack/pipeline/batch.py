@@ -6,24 +6,25 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from functools import cache
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from parttrack.io.batch_file import Clip, read_batch
 from parttrack.io.outputs import atomic_output, check_outputs
-from parttrack.io.track_files import write_track
+from parttrack.io.track_files import TRACK_HEADER, format_rows
 from parttrack.io.track_table import Progress
 from parttrack.media.frames import given_rate
 from parttrack.media.images import list_images
 from parttrack.pipeline.executor import Executor, Failure
 from parttrack.pipeline.runner import Run
 from parttrack.pipeline.segments import Settings
+from parttrack.pipeline.summary import RunSummary
 from parttrack.trackers.registry import DEFAULT_TRACKER, create
 
 _RECORDS = ".parttrack"
@@ -44,6 +45,10 @@ class ClipResult(NamedTuple):
     status: ClipStatus
     note: str = ""
     """Why it failed, or anything else that the user should know."""
+    remarks: tuple[str, ...] = ()
+    """Sentences that name its track's gaps and its most doubtful stretches."""
+    doubts: int = 0
+    """How many of its track's stretches are lost or doubtful."""
 
 
 def batch(
@@ -99,8 +104,8 @@ def batch(
     progress(0, len(clips))
     results = {}
     with closing(_run_clips(clips, folder, settings, executor, fps)) as finished:
-        for clip, status, note in finished:
-            results[clip] = ClipResult(clip.source, folder / clip.track_name, status, note)
+        for clip, result in finished:
+            results[clip] = result._replace(track=folder / clip.track_name)
             if on_result:
                 on_result(results[clip])
             progress(len(results), len(clips))
@@ -109,29 +114,27 @@ def batch(
 
 def _run_clips(
     clips: Sequence[Clip], folder: Path, settings: Settings, executor: Executor, fps: float | None
-) -> Generator[tuple[Clip, ClipStatus, str]]:
-    """Yield each clip's status and note as it ends."""
+) -> Generator[tuple[Clip, ClipResult]]:
+    """Yield each clip's result as it ends."""
     sized = []
     for clip in clips:
         job = _ClipJob(clip, folder.resolve(), replace(settings, cores=1), fps)
         try:
-            finished = job.is_finished(job.fingerprint())
+            finished = job.finished(job.fingerprint(), ClipStatus.SKIPPED)
             size = sum(size for _, size, _ in _inventory(clip.source))
         except OSError as error:
-            yield clip, ClipStatus.FAILED, f"{error.strerror}."
+            yield clip, job.failed(f"{error.strerror}.")
             continue
         if finished:
-            yield clip, ClipStatus.SKIPPED, ""
+            yield clip, finished
         else:
             sized.append((size, job))
     # The largest go first, so that no worker is left with a long one at the end.
     jobs = [job for _, job in sorted(sized, key=lambda pair: -pair[0])]
     with closing(executor.run(_ClipJob.run, jobs)) as outcomes:
         for index, outcome in outcomes:
-            if isinstance(outcome, Failure):
-                yield jobs[index].clip, ClipStatus.FAILED, outcome.reason
-            else:
-                yield jobs[index].clip, ClipStatus.TRACKED, outcome
+            job = jobs[index]
+            yield job.clip, job.failed(outcome.reason) if isinstance(outcome, Failure) else outcome
 
 
 @dataclass(frozen=True)
@@ -157,7 +160,7 @@ class _ClipJob:
         keyframes = sorted(self.clip.keyframes, key=lambda key: (key.frame, key.id))
         made_from = [
             _version(),
-            os.path.relpath(self.clip.source, self.folder),
+            _relative(self.clip.source, self.folder),
             _inventory(self.clip.source),
             [(key.frame, key.id, key.box, key.label) for key in keyframes],
             asdict(self.settings),
@@ -165,55 +168,93 @@ class _ClipJob:
         ]
         return hashlib.sha256(json.dumps(made_from, sort_keys=True).encode()).hexdigest()
 
-    def is_finished(self, fingerprint: str) -> bool:
-        return self._output.is_file() and self._recorded("inputs") == fingerprint
+    def failed(self, reason: str) -> ClipResult:
+        return ClipResult(self.clip.source, self._output, ClipStatus.FAILED, reason)
 
-    def run(self) -> str:
-        """Track the clip, unless an earlier attempt got to the end. Returns a note, if any."""
+    def finished(self, fingerprint: str, status: ClipStatus) -> ClipResult | None:
+        """The result on record, if the track was made from these inputs."""
+        receipt = self._read_receipt()
+        if not self._output.is_file() or receipt.get("inputs") != fingerprint:
+            return None
+        return self._result(receipt, status)
+
+    def run(self) -> ClipResult:
+        """Track the clip, unless an earlier attempt or another batch got to the end."""
         fingerprint = self.fingerprint()
-        if self.is_finished(fingerprint):
-            return ""
-        records = self._receipt.parent
-        records.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=records, ignore_cleanup_errors=True) as attempt:
-            draft = Path(attempt, "track.part")
-            run = Run.open(self.clip.source, self.clip.keyframes, self.settings, fps=self.fps)
-            with closing(run.rows()) as rows:
-                write_track(draft, rows)
-            note = "" if self.is_finished(fingerprint) else self._publish(draft, fingerprint)
-        for abandoned in filter(Path.is_dir, records.iterdir()):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        return note
+        if result := self.finished(fingerprint, ClipStatus.TRACKED):
+            return result
+        self._receipt.parent.mkdir(parents=True, exist_ok=True)
+        # This file vanishes with its process, so no batch ever has to clear up after another.
+        with tempfile.TemporaryFile(dir=self._receipt.parent) as draft:
+            receipt = {"inputs": fingerprint, **self._track_into(draft)}
+            if result := self.finished(fingerprint, ClipStatus.TRACKED):
+                return result
+            note = self._publish(draft, receipt)
+        return self._result(receipt, ClipStatus.TRACKED, note)
 
-    def _publish(self, draft: Path, fingerprint: str) -> str:
-        # In this order, a track never stands beside another's receipt, wherever a kill falls.
-        note = self._remove_earlier_track()
-        with atomic_output(self._receipt) as scratch:
-            scratch.write_text(json.dumps({"inputs": fingerprint, "track": _digest(draft)}))
+    def _track_into(self, draft: IO[bytes]) -> dict[str, Any]:
+        run = Run.open(self.clip.source, self.clip.keyframes, self.settings, fps=self.fps)
+        summary, digest = RunSummary(run.source), hashlib.sha256(TRACK_HEADER.encode())
+        draft.write(TRACK_HEADER.encode())
+        with closing(run.frames()) as frames:
+            for rows, _ in frames:
+                draft.write(lines := format_rows(rows).encode())
+                digest.update(lines)
+                summary.add(rows)
+        return {"track": digest.hexdigest(), "remarks": summary.finish(), "doubts": summary.doubts}
+
+    def _publish(self, draft: IO[bytes], receipt: dict[str, Any]) -> str:
+        """Put the track in place. Wherever a kill falls, no track stands by another's receipt."""
+        earlier, known = _digest(self._output), self._read_receipt()
+        ours = earlier in (None, receipt["track"], known.get("track"), known.get("replacing"))
         self._output.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(self._output)
+        with atomic_output(self._output) as scratch:
+            with scratch.open("wb") as copy:
+                draft.seek(0)
+                shutil.copyfileobj(draft, copy)
+            self._write_receipt({"track": receipt["track"], "replacing": earlier if ours else None})
+            note = "" if ours else self._set_earlier_aside()
+        self._write_receipt(receipt)
+        if _digest(self._output) != receipt["track"]:  # a batch with other settings came between
+            self._write_receipt({"track": _digest(self._output)})
         return note
 
-    def _remove_earlier_track(self) -> str:
-        """Remove our own earlier track, but keep a file that someone edited or put there."""
+    def _set_earlier_aside(self) -> str:
+        """Keep a file that someone edited, or put in the track's place."""
         output = self._output
-        if not output.is_file() or _digest(output) == self._recorded("track"):
-            output.unlink(missing_ok=True)
-            return ""
         backups = (output.with_name(f"{output.name}.{number}.bak") for number in count(1))
-        backup = output.rename(next(name for name in backups if not name.exists()))
+        try:
+            backup = output.rename(next(name for name in backups if not name.exists()))
+        except FileNotFoundError:  # another batch has just done so
+            return ""
         return f"The earlier file was not as a batch left it, and is kept as {backup}."
 
-    def _recorded(self, field: str) -> object:
+    def _result(self, receipt: dict[str, Any], status: ClipStatus, note: str = "") -> ClipResult:
+        remarks, doubts = tuple(receipt.get("remarks", ())), receipt.get("doubts", 0)
+        return ClipResult(self.clip.source, self._output, status, note, remarks, doubts)
+
+    def _read_receipt(self) -> dict[str, Any]:
         try:
-            return json.loads(self._receipt.read_bytes()).get(field)
-        except (OSError, ValueError):
-            return None
+            return dict(json.loads(self._receipt.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def _write_receipt(self, receipt: dict[str, Any]) -> None:
+        with atomic_output(self._receipt) as scratch:
+            scratch.write_text(json.dumps(receipt))
 
 
 @cache
 def _version() -> str:
     return version("parttrack")
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """The way from `folder` to `path`, which stays the same when both are moved."""
+    try:
+        return os.path.relpath(path, folder)
+    except ValueError:  # they are on different drives
+        return str(path)
 
 
 def _inventory(source: Path) -> list[tuple[str, int, int]]:
@@ -222,6 +263,7 @@ def _inventory(source: Path) -> list[tuple[str, int, int]]:
     return [(file.name, (state := file.stat()).st_size, state.st_mtime_ns) for file in files]
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
+def _digest(path: Path) -> str | None:
+    with suppress(FileNotFoundError), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+    return None

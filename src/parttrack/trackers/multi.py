@@ -16,7 +16,7 @@ from parttrack.trackers.result import Result
 
 MOST_OBJECTS = 1000
 _MOST_DEFAULT_CORES = 4
-_THREADED_SECONDS = 0.008
+_THREADED_SECONDS = 0.003
 """Updates that take this long on average are spent in compiled code or a network, without the GIL.
 
 Shorter ones are many small kernels with Python between them, which threads only slow down.
