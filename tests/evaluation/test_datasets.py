@@ -1,12 +1,14 @@
 import json
 import sys
 from importlib.resources import files
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pytest
 
-from parttrack.evaluation.datasets import find_sequences
+from parttrack.evaluation.datasets import _named_apart, find_sequences
 from parttrack.evaluation.published_ranges import uav_range
+from parttrack.evaluation.sequences import LabelledSequence
 from tests.evaluation.layouts import write_images, write_video
 
 NOTHING = [np.nan] * 4
@@ -149,15 +151,21 @@ def test_a_table_may_have_its_columns_in_any_order_and_its_suffix_in_capitals(cl
     assert sequence.truth.tolist() == [[2, 3, 8, 9]]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Links need privileges on Windows")
 def test_sequences_of_the_same_name_are_told_apart(tmp_path):
     for dataset in ("day1", "day2"):
         write_images(tmp_path / dataset / "Girl/img", 2)
         label(tmp_path / dataset / "Girl/groundtruth_rect.txt", ["1,1,9,9"] * 2)
-    (tmp_path / "day1/loop").symlink_to(tmp_path)
-    assert sorted(one.name for one in find_sequences([tmp_path]))[0].startswith("day1/")
-    (tmp_path / "day1/loop").unlink()
     assert [one.name for one in find_sequences([tmp_path])] == ["day1/Girl", "day2/Girl"]
+    if sys.platform != "win32":  # where links need privileges
+        (tmp_path / "day1/loop").symlink_to(tmp_path)
+        assert sorted(one.name for one in find_sequences([tmp_path]))[0].startswith("day1/")
+
+
+def test_namesakes_on_different_drives_are_told_apart():
+    labels = [PureWindowsPath(drive, "otb/Girl/gt.txt") for drive in ("C:/", "D:/", "//nas/video/")]
+    sequences = [LabelledSequence("Girl", [], np.ones((1, 4)), labels=file) for file in labels]
+    names = [one.name for one in _named_apart(sequences)]
+    assert names == ["C/otb/Girl", "D/otb/Girl", "nas_video/otb/Girl"]
 
 
 def test_nothing_to_score_is_explained(clip):

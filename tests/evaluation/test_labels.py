@@ -36,7 +36,7 @@ def test_files_as_people_save_them(tmp_path, text):
         ("1,5,2,5,30,5,40,5\n", "line 1: a box is four numbers"),
         ("x1,y1,x2,y2\n1,2,3,4\n", "line 1: the columns must be"),
         ("y,x,h,w\n1,2,3,4\n", "line 1: the columns must be"),
-        ("1,2,3,4".encode("utf-16"), "not UTF-8"),
+        ("1,2,3,4".encode("utf-16-le"), "not a text file"),
     ],
 )
 def test_faults_name_their_line(tmp_path, text, message):

@@ -56,6 +56,29 @@ def test_motmetrics_reads_the_visible_boxes(clip, tmp_path):
     assert set(table["Confidence"]) == {0.75}
 
 
+@pytest.mark.filterwarnings("ignore:Operation with tuple")
+def test_scorers_keep_every_box_of_mot_ground_truth(clip, tmp_path):
+    motmetrics = pytest.importorskip("motmetrics")
+    export(clip, ROWS, "mot-gt", tmp_path / "gt.txt")
+    table = motmetrics.io.loadtxt(tmp_path / "gt.txt", fmt="mot16", min_confidence=1)
+    assert {(frame - 1, id): tuple(row.iloc[:4]) for (frame, id), row in table.iterrows()} == SEEN
+    # TrackEval scores the rows that are not flagged 0 and whose class is 1.
+    cells = np.loadtxt(tmp_path / "gt.txt", delimiter=",")
+    assert (cells[:, 6:8] == 1).all()
+    assert cells[cells[:, 1] == 1, 8] == pytest.approx([1, 1, 16 * 12 / 480, 14 * 14 / 400])
+
+
+@pytest.mark.parametrize("name", ["cvat", "mot", "mot-gt", "yolo", "otb", "jsonl", "motion"])
+def test_every_export_names_the_frames_without_a_box(clip, tmp_path, name):
+    rows = rows_of([DOG[0], "lost", "lost", DOG[0], "absent", DOG[0]], 3, "dog", start=1)
+    remarks = export(clip, rows + rows_of(["lost"], 5), name, tmp_path / "out", ids=[3])
+    assert remarks[-3:] == [
+        "Object 3 (dog) was lost on frames 2-3.",
+        "Object 3 (dog) is marked absent on frame 5.",
+        "Object 3 (dog) has no rows on frames 0, 7.",
+    ]
+
+
 def test_mot_has_no_id_0(clip, tmp_path):
     remarks = export(clip, rows_of(DOG[:1], 0) + rows_of(DOG[:1], 1), "mot", tmp_path / "o")
     assert np.loadtxt(tmp_path / "o", delimiter=",")[:, 1].tolist() == [1, 2]
@@ -99,6 +122,25 @@ def test_a_changed_label_starts_a_cvat_track_and_an_empty_one_does_not(clip, tmp
     export(clip, rows, "cvat", tmp_path / "out.xml")
     shown = {key: value[0] for key, value in as_cvat_imports(tmp_path / "out.xml", 8).items()}
     assert shown == {(n, 1): "pup" for n in range(3)} | {(n, 2): "dog\ufffd" for n in (3, 4)}
+
+
+@pytest.mark.parametrize(("pattern", "tag"), [("f{}.png", "image"), ("f{:02}.png", "track")])
+def test_cvat_boxes_stay_on_their_images_however_those_are_sorted(tmp_path, pattern, tag):
+    names = [pattern.format(n) for n in range(12)]
+    for n, name in enumerate(names):
+        Image.fromarray(numbered(n)).save(tmp_path / name)
+    export(tmp_path, rows_of([(n, 5, 9, 9) for n in range(12)], 7), "cvat", tmp_path / "out.xml")
+    tree = ElementTree.parse(tmp_path / "out.xml")
+    assert {element.tag for element in tree.getroot()} == {"version", "meta", tag}
+    lefts = {
+        sorted(names)[n]: box[0]
+        for (n, _), (*_, box) in as_cvat_imports(tmp_path / "out.xml", 12).items()
+    }
+    for image in tree.iter("image"):
+        assert sorted(names)[int(image.get("id"))] == image.get("name")
+        assert image[0].get("group_id") == "7"
+        lefts[image.get("name")] = float(image[0].get("xtl"))
+    assert lefts == {name: n for n, name in enumerate(names)}
 
 
 DATUMARO = """
@@ -190,6 +232,17 @@ def test_yolo_keeps_absence_as_background_but_not_a_given_up_object(supervision,
     classes, found = read_yolo(supervision, tmp_path / "set")
     assert classes == ["no"]
     assert {frame: len(boxes) for frame, boxes in found.items()} == {0: 1, 1: 0, 2: 1}
+
+
+@pytest.mark.parametrize("gap", [["lost"], []], ids=["lost", "given up"])
+def test_yolo_keeps_the_frames_after_an_object_has_left(tmp_path, gap):
+    clip = write_clip(tmp_path / "clip.mp4", 30)
+    leaving = [(40 + 6 * n, 20, 20, 20) for n in range(10)] + ["lost"] + gap * 19
+    rows = rows_of(leaving, 1) + rows_of(DOG[:1] * 30, 2)
+    remarks = export(clip, rows, "yolo", tmp_path / "set")
+    labels = sorted((tmp_path / "set" / "labels").iterdir())
+    assert [len(file.read_text().splitlines()) for file in labels] == [2] * 10 + [1] * 20
+    assert "Object 1 is taken to be outside the picture on frames 10-29." in remarks
 
 
 def test_yolo_names_a_lost_stretch_whole_when_it_is_thinned(clip, tmp_path):

@@ -104,7 +104,7 @@ def test_a_tiny_scale_keeps_its_digits_and_wide_pixels_count_as_wide(tmp_path, m
     def widen(stream):
         stream.cctx.sample_aspect_ratio = Fraction(4, 3)
 
-    wide = write_clip(tmp_path / "wide.mp4", 40, prepare=widen)
+    wide = write_clip(tmp_path / "wide.mp4", 40, stamps=STAMPS, prepare=widen)
     motion = measure(rows_of(moving(), times=TIMES), wide, scale=1.234e-7)
     np.testing.assert_allclose([motion["vx"][0], motion["vy"][0]], [4.936e-6, 1.234e-6], 1e-4)
 
@@ -119,4 +119,4 @@ def test_times_that_are_missing_or_rounded_ask_for_a_rate(tmp_path, measure):
     with pytest.raises(ValueError, match="does not rise at frame 1"):
         measure(rows_of(moving(), times=TIMES.round(1)))
     with pytest.raises(ValueError, match="none on frame 0"):  # tracked with another rate
-        measure(rows_of(moving(), times=[None, *TIMES[1:] / 8]))
+        measure(rows_of(moving(), times=[None, *np.arange(1, 40) / 240]))

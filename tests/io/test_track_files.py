@@ -1,4 +1,5 @@
 import csv
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -69,7 +70,7 @@ def test_files_as_people_save_them(saved, content):
         ("", "is empty"),
         ("frame,id,x,y,w\n", "has no column h"),
         ("frame,id,x,y,w,h,X\n", "line 1: two columns are called x"),
-        (HEADER.encode("utf-16"), "not UTF-8"),
+        (b"PK\x03\x04\x14\0\x06\0", "is not a text file"),
         (HEADER + "0,1,10,5,20,30,40\n", "line 2: it has 7 cells"),
         (HEADER + "0,1,10\n", "line 2: it has 3 cells"),
         (HEADER + "\n0,1,10,,30,40\n", "line 3: y must be a number, not empty"),
@@ -82,7 +83,7 @@ def test_files_as_people_save_them(saved, content):
         (HEADER + '"12,000",1,1,5,9,40\n', "line 2: frame is '12,000', which could be 12000"),
         ("frame;id;x;y;w;h\n120.000;1;1;5;9;40\n", "line 2: frame is '120.000', which could"),
         ("frame\tid\tx\ty\tw\th\n2.000\t1\t1\t5\t9\t40\n", "line 2: frame is '2.000', which"),
-        ("frame,id,x,y,w,h,label\r\n0,1,1,5,9,40,é\r\n".encode("cp1252"), "line 2: not UTF-8"),
+        ("frame,id,x,y,w,h,label\r\n0,1,1,5,9,40,、".encode("cp932"), "Save it as"),
         pytest.param(HEADER + "," * 2**21, "line 2: longer than", id="endless line"),
         (HEADER + '0,1,1,5,9,"40\n1,1,1,5,9,40\n', "line 2"),
         ("frame,id,x,y,w,h,keyframe\n0,1,1,5,9,40,maybe\n", "line 2: keyframe must be 1 or 0"),
@@ -91,6 +92,20 @@ def test_files_as_people_save_them(saved, content):
 def test_faults_are_named_with_their_line(saved, content, cause):
     with pytest.raises(ValueError, match=f"keys.csv.*{cause}"):
         read_keyframes(saved(content))
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        *product(["tête", "€5 œuf", "é" * 9], ["cp1252", "utf-8", "utf-8-sig", "utf-16"]),
+        *product(["猫" * 8, "عربي", "😀"], ["utf-8", "utf-16"]),
+    ],
+)
+def test_excels_encodings_give_the_same_label_however_late_it_comes(saved, label, encoding):
+    text = "frame;id;x;y;w;h;label\r\n" + ";;;\r\n" * 5000 + f"0;1;132,5;67;41;50;{label}\r\n"
+    assert read_keyframes(saved(text.encode(encoding))) == [
+        Keyframe(0, 1, (132.5, 67, 41, 50), label)
+    ]
 
 
 def test_in_an_edited_track_the_box_decides_the_state(saved):

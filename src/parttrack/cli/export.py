@@ -14,7 +14,7 @@ def export(
     source: RecordingArgument,
     track: TrackArgument,
     format: Annotated[
-        str, typer.Option(metavar="NAME", help="cvat, mot, yolo, otb, jsonl or motion.")
+        str, typer.Option(metavar="NAME", help="cvat, mot, mot-gt, yolo, otb, jsonl or motion.")
     ],
     output: Annotated[
         Path | None,

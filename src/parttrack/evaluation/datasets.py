@@ -4,9 +4,10 @@ import glob
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -15,13 +16,11 @@ from parttrack.evaluation.metrics import Values
 from parttrack.evaluation.published_ranges import OTB_RANGES, uav_range
 from parttrack.evaluation.sequences import LabelledSequence
 from parttrack.geometry import Box
+from parttrack.io.outputs import VIDEO_SUFFIXES
 from parttrack.io.track_files import read_track
 from parttrack.media.images import list_images
 from parttrack.media.source import open_source
 
-_VIDEO_SUFFIXES = frozenset(
-    ".avi .flv .gif .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905
-)
 _LABEL_SUFFIXES = (".txt", ".csv")
 _LABEL_NAME = re.compile(r"groundtruth(?P<otb>_rect)?(?:[._-](?P<part>.+))?\.txt|gt\.txt")
 # Files of flags beside the boxes, and the value in each that means "not visible".
@@ -63,7 +62,7 @@ def _in_folder(folder: Path, visited: set[Path]) -> Iterator[LabelledSequence]:
         for entry in _entries(folder):
             if entry.is_dir():
                 yield from _in_folder(entry, visited)
-            elif entry.suffix.lower() in _VIDEO_SUFFIXES:
+            elif entry.suffix.lower() in VIDEO_SUFFIXES:
                 yield from _of_video(entry)
 
 
@@ -199,7 +198,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _videos(folder: Path) -> list[Path]:
-    return [entry for entry in _entries(folder) if entry.suffix.lower() in _VIDEO_SUFFIXES]
+    return [entry for entry in _entries(folder) if entry.suffix.lower() in VIDEO_SUFFIXES]
 
 
 def _label_files(folder: Path) -> list[Path]:
@@ -212,9 +211,22 @@ def _named_apart(sequences: list[LabelledSequence]) -> list[LabelledSequence]:
     renamed = []
     for sequence in sequences:
         if uses[sequence.name] > 1 and sequence.labels:
-            namesakes = [str(other.labels) for other in sequences if other.name == sequence.name]
-            own = sequence.labels.relative_to(os.path.commonpath(namesakes))
-            folders = own.parts[: -2 if own.parent.name == sequence.name else -1]
+            namesakes = [
+                one.labels for one in sequences if one.name == sequence.name and one.labels
+            ]
+            folders = _own_folders(sequence.labels, namesakes)
+            if folders[-1:] == [sequence.name]:
+                folders.pop()
             sequence = replace(sequence, name="/".join([*folders, sequence.name]))
         renamed.append(sequence)
     return renamed
+
+
+def _own_folders(file: PurePath, files: Sequence[PurePath]) -> list[str]:
+    """The folders of `file` below those that all `files` share, if they even share a drive."""
+    levels = zip(*(other.parent.parts for other in files), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    folders = list(file.parent.parts[shared:])
+    if not shared:  # names become file names, which can hold no "D:\\"
+        folders[0] = re.sub(r"\W+", "_", folders[0]).strip("_")
+    return folders

@@ -14,7 +14,7 @@ from parttrack.evaluation.results import Evaluation
 from parttrack.evaluation.saved import save_trace
 from parttrack.evaluation.scoring import score_trackers
 from parttrack.evaluation.trackers import TrackerSpec
-from parttrack.io.outputs import atomic_output, check_outputs
+from parttrack.io.outputs import atomic_output, check_outputs, check_text_output
 from parttrack.io.track_table import Progress
 from parttrack.pipeline.executor import Executor
 from parttrack.trackers.registry import DEFAULT_TRACKER
@@ -71,7 +71,10 @@ def evaluate(
     inputs = [
         path for one in sequences for path in (one.labels, one.footage) if isinstance(path, Path)
     ]
-    check_outputs([Path(name) for name in (json, report) if name], inputs)
+    texts = [Path(name) for name in (json, report) if name]
+    check_outputs(texts, inputs)
+    for text in texts:
+        check_text_output(text)
     box_folders = _box_folders(Path(save_boxes), specs) if save_boxes else {}
     for folder in box_folders.values():
         files = [folder / f"{one.name}.txt" for one in sequences if "/" not in one.name]

@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from parttrack.analysis.remarks import GapRemarks
+from parttrack.analysis.tracks import stretches_of
 from parttrack.exporting import cvat, lines, motion, yolo
 from parttrack.exporting.job import ExportJob, ExportOptions
 from parttrack.io.outputs import atomic_output, check_outputs, check_text_output
@@ -24,16 +26,23 @@ class Format(NamedTuple):
     lines: Callable[[ExportJob], Iterator[str]] | None
     """Gives the text; whatever it refuses, it refuses before the first line. None for YOLO."""
     options: tuple[str, ...] = ()
+    uses_frames: bool = True
+    """Whether the result is laid over the source's frames, so that they must be the right ones."""
 
 
 FORMATS = {
     "cvat": Format(".xml", "CVAT for video", cvat.lines),
-    "mot": Format(".txt", "MOTChallenge", lines.mot),
+    "mot": Format(".txt", "MOTChallenge results", lines.mot),
+    "mot-gt": Format(".txt", "MOTChallenge ground truth", lines.mot_ground_truth),
     "yolo": Format(".zip", "YOLO training set", None, ("every",)),
     "otb": Format(".txt", "OTB, one box a frame", lines.otb),
     "jsonl": Format(".jsonl", "JSON Lines", lines.jsonl),
     "motion": Format(
-        ".csv", "Position and speed", motion.lines, ("scale", "relative_to", "smooth")
+        ".csv",
+        "Position and speed",
+        motion.lines,
+        ("scale", "relative_to", "smooth"),
+        uses_frames=False,
     ),
 }
 
@@ -57,7 +66,7 @@ def export(
     Args:
         source: The video or images that were tracked.
         track: A track file, or its rows.
-        format: "cvat", "mot", "yolo", "otb", "jsonl" or "motion".
+        format: "cvat", "mot", "mot-gt", "yolo", "otb", "jsonl" or "motion".
         output: A file, which appears only when complete; None for standard output. For "yolo",
             a new folder or a .zip file.
         ids: The objects to export; by default all.
@@ -82,9 +91,10 @@ def export(
         else:
             check_outputs([path], inputs_of(opened, track))
             check_text_output(path)
-        whole = TrackTable.load(track, opened, progress).at_rate(fps)
+        whole = TrackTable.load(track, opened, progress, uses_frames=chosen.uses_frames)
+        whole = whole.at_rate(fps)
         landmark = None if relative_to is None else whole.only([relative_to])
-        job = ExportJob(whole.only(ids), landmark, options, progress)
+        job = ExportJob(whole.only(ids), landmark, stretches_of(whole), options, progress)
         if chosen.lines is None:
             assert path is not None
             yolo.write(job, path)
@@ -93,7 +103,8 @@ def export(
         else:
             with atomic_output(path) as scratch, scratch.open("wb") as file:
                 _write(job, chosen.lines(job), file)
-    return job.remarks
+    titles = job.track.titles() | (landmark.titles() if landmark else {})
+    return job.remarks + GapRemarks(job.stretches).sentences(titles)
 
 
 def _chosen(name: str, options: list[str]) -> Format:

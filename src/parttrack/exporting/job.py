@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from parttrack.analysis.stretches import Stretch
 from parttrack.io.rows import whole_number
 from parttrack.io.track_table import Progress, TrackTable
 
@@ -37,7 +38,16 @@ class ExportOptions:
 class ExportJob:
     track: TrackTable
     landmark: TrackTable | None
+    stretches: list[Stretch]
+    """Where the objects have no box, or a doubtful one."""
     options: ExportOptions
     progress: Progress
     remarks: list[str] = field(default_factory=list)
     """What the user should know of the result."""
+
+    def id_shift(self, reason: str) -> int:
+        """What to add to each id in a format that has no id 0, for this `reason`."""
+        if self.track.ids[0] > 0:
+            return 0
+        self.remarks.append(f"{reason}, so each id is one higher than in the track.")
+        return 1

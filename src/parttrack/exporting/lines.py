@@ -11,14 +11,27 @@ from parttrack.io.track_table import boxes_of, describe_frames, latest, tuples
 
 
 def mot(job: ExportJob) -> Iterator[str]:
-    """MOTChallenge, in which frames, ids and pixels all count from 1."""
-    rows = job.track.visible()
-    shift = int(job.track.ids[0] == 0)
-    if shift:
-        job.remarks.append("MOT ids count from 1, so each id is one higher than in the track.")
-    for frame, id, x, y, w, h, confidence in tuples(rows, "frame id x y w h confidence"):
+    """MOTChallenge's results."""
+    for start, confidence, _ in _mot_rows(job):
+        yield f"{start},{confidence:.4f},-1,-1,-1\n"
+
+
+def mot_ground_truth(job: ExportJob) -> Iterator[str]:
+    """MOTChallenge's gt.txt. Scorers count only rows that are flagged 1 and of class 1."""
+    for start, _, visibility in _mot_rows(job):
+        yield f"{start},1,1,{visibility:.4f}\n"
+
+
+def _mot_rows(job: ExportJob) -> Iterator[tuple[str, float, float]]:
+    """The first six cells, which all count from 1; the confidence; the share inside the picture."""
+    whole, seen = job.track.table, job.track.visible()
+    shift = job.id_shift("MOT ids count from 1")
+    areas = (whole["w"] * whole["h"])[job.track.in_view()]
+    for (frame, id, x, y, w, h, confidence), area in zip(
+        tuples(seen, "frame id x y w h confidence"), tuples(areas), strict=True
+    ):
         box = f"{x + 1:.4f},{y + 1:.4f},{w:.4f},{h:.4f}"
-        yield f"{frame + 1},{id + shift},{box},{confidence:.4f},-1,-1,-1\n"
+        yield f"{frame + 1},{id + shift},{box}", confidence, w * h / area
 
 
 def otb(job: ExportJob) -> Iterator[str]:

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from zipfile import ZipFile
 import numpy as np
 from PIL import Image
 
+from parttrack.analysis.stretches import StretchKind
 from parttrack.arrays import Integers
 from parttrack.exporting.job import ExportJob
 from parttrack.io.outputs import atomic_folder, atomic_output, check_new_folder, check_outputs
@@ -78,24 +80,31 @@ def write(job: ExportJob, path: Path) -> None:
 
 
 def _chosen_frames(job: ExportJob) -> Integers:
-    """One in `every` of the track's frames, less those on which an object is lost."""
+    """One in `every` of the track's frames, less those on which an object's place is unknown."""
     table = job.track.table
     frames = np.unique(table["frame"])
     frames = frames[(frames - frames[0]) % job.options.every == 0]
-    unsure = np.zeros(len(frames), bool)
+    unsure, outside = np.zeros(len(frames), bool), defaultdict(list)
+    for stretch in job.stretches:
+        if stretch.kind is StretchKind.OUTSIDE:
+            outside[stretch.id].append(stretch)
     for indices in job.track.indices_by_object():
         rows = table[indices]
         # An object that was given up has no more rows, but is still lost.
-        begun = frames >= rows["frame"][0]
-        unsure |= begun & (rows["state"][latest(rows["frame"], frames)] == LOST)
-        if not begun.all() and not np.isnan(rows["x"][0]):
+        lost = rows["state"][latest(rows["frame"], frames)] == LOST
+        unlabelled = frames < rows["frame"][0]
+        for stretch in outside[rows["id"][0]]:
+            away = slice(*np.searchsorted(frames, [stretch.first, stretch.last + 1]))
+            lost[away] = unlabelled[away] = False
+        unsure |= lost
+        if unlabelled.any() and not np.isnan(rows["x"][0]):
             job.remarks.append(
                 f"{job.track.title(rows)} has no label before frame {rows['frame'][0]}. "
                 "If it is in view there, track with --backward."
             )
     if unsure.any():
-        lost = describe_frames(frames[unsure], 8, every=job.options.every)
-        job.remarks.append(f"Left out, since an object is lost: {lost}.")
+        listed = describe_frames(frames[unsure], 8, every=job.options.every)
+        job.remarks.append(f"Left out, since an object is lost: {listed}.")
     return np.asarray(frames[~unsure])
 
 

@@ -4,7 +4,6 @@ Work in progress has a visible name beside its output, such as out.partial.mp4, 
 has. So whatever a kill leaves behind explains itself, and is in no later run's way.
 """
 
-import codecs
 import os
 import re
 import shutil
@@ -16,12 +15,12 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-_VIDEO_SUFFIXES = {
-    *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".h264", ".hevc", ".m2ts", ".m4v", ".mjpeg"),
-    *(".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm"),
-    *(".wmv", ".y4m"),
-}
-_SNIFFED_BYTES = 4096
+from parttrack.io.tables import is_binary
+
+VIDEO_SUFFIXES = frozenset(
+    ".3gp .asf .avi .dv .flv .gif .h264 .hevc .m2ts .m4v .mjpeg .mkv .mov .mp4 .mpeg .mpg "  # noqa: SIM905
+    ".mts .mxf .ogv .ts .vob .webm .wmv .y4m".split()
+)
 _LONGEST_STEM = 200  # in bytes, which leaves room for a tag in a file name's 255
 _DRAFT_IN_FOLDER = re.compile(r"parttrack\.partial(-\d+)?|\.parttrack-[0-9a-f]{12}")
 
@@ -63,7 +62,7 @@ def check_text_output(path: Path | None) -> None:
     if path is None or _is_special(path):
         return
     if any(
-        name.suffix.lower() in _VIDEO_SUFFIXES or _is_image(name) for name in (path, path.resolve())
+        name.suffix.lower() in VIDEO_SUFFIXES or _is_image(name) for name in (path, path.resolve())
     ):
         raise ValueError(
             f"{path} is the name of a video or picture, but this output is text. "
@@ -71,11 +70,10 @@ def check_text_output(path: Path | None) -> None:
         )
     if path.is_file() and os.access(path, os.R_OK):
         with path.open("rb") as file:
-            start = file.read(_SNIFFED_BYTES)
-        if b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise ValueError(
-                f"{path} is not a text file, so it is not replaced by one. Choose another name."
-            )
+            if is_binary(file):
+                raise ValueError(
+                    f"{path} is not a text file, so it is not replaced by one. Choose another name."
+                )
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """The one reader of tables, as people, Windows and spreadsheets save them."""
 
+import codecs
 import csv
 import math
 import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from functools import partial
+from io import BufferedReader
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -22,7 +23,8 @@ _LINES_ABOVE_HEADER = 30
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _LONGEST_LINE = 2**20
 _LONGEST_HEADER = 2**16  # below the csv module's limit for one cell
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")  # no box lies 10,000 pixels out
 _MAYBE_WHOLE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL_MARKS = {",": ".", ";": ","}
@@ -134,21 +136,35 @@ def read_header(path: str | PathLike[str], required: Sequence[str]) -> Header | 
 
 
 def read_lines(path: str | PathLike[str]) -> Generator[str, None, None]:
-    """Stream the lines of any table or label file, with their line ends."""
+    """The lines of any table or label file, with their line ends."""
+    for number, match in enumerate(_LINE.finditer(_read_text(path)), 1):
+        if match.end() - match.start() > _LONGEST_LINE:
+            raise ValueError(f"{path}, line {number}: longer than {_LONGEST_LINE:,} characters.")
+        yield match[0]
+
+
+def is_binary(file: BufferedReader) -> bool:
+    """Whether `file` starts as a video or a workbook does, and no text. It is not advanced."""
+    start = file.peek()
+    return b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def _read_text(path: str | PathLike[str]) -> str:
+    # Unlike the libraries that guess from statistics, this one never misreads valid UTF-8.
+    from bs4.dammit import UnicodeDammit
+
     try:
-        with Path(path).open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-            for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE + 1), ""), 1):
-                if not line.isascii() and _UNDECODED.search(line):
-                    raise ValueError(
-                        f'{path}, line {number}: not UTF-8 text. Save it as "CSV UTF-8".'
-                    )
-                if len(line) > _LONGEST_LINE:
-                    raise ValueError(
-                        f"{path}, line {number}: longer than {_LONGEST_LINE:,} characters."
-                    )
-                yield line
+        with Path(path).open("rb") as file:
+            if is_binary(file):
+                raise ValueError(f'{path} is not a text file. Save the table as "CSV UTF-8".')
+            decoded = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"])
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
+    if decoded.unicode_markup and decoded.original_encoding not in _ENCODINGS:
+        raise ValueError(
+            f'{path} is not UTF-8, UTF-16 or Western European text. Save it as "CSV UTF-8".'
+        )
+    return decoded.unicode_markup or ""
 
 
 def spreadsheet_text(text: str) -> str:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from parttrack.arrays import Doubles, Integers, Mask
 from parttrack.geometry import Box
 from parttrack.io.rows import COLUMNS, LABEL, STATE, Row
+from parttrack.io.times import check_times
 from parttrack.io.track_files import read_track
 from parttrack.media.frames import Source
 from parttrack.media.images import ImageSource
@@ -48,8 +49,13 @@ class TrackTable:
     """A table's `label` is an index into this. The first is the empty label."""
 
     @classmethod
-    def load(cls, track: Rows, source: Source, progress: Progress) -> Self:
-        """Read `track` once, in any order; `ValueError` if it does not fit `source`."""
+    def load(
+        cls, track: Rows, source: Source, progress: Progress, *, uses_frames: bool = True
+    ) -> Self:
+        """Read `track` once, in any order; `ValueError` if it does not fit `source`.
+
+        A job that `uses_frames` of the source, and not the rows alone, takes no chance on its rate.
+        """
         if isinstance(track, str | os.PathLike):
             name, rows = os.fspath(track), read_track(track)
         else:
@@ -71,6 +77,7 @@ class TrackTable:
         loaded = cls(name, source, table[np.lexsort((table["id"], table["frame"]))], list(labels))
         loaded._check_frames()
         loaded._check_boxes()
+        check_times(name, loaded.table["frame"], loaded.table["time"], source, strict=uses_frames)
         loaded._inherit_labels()
         return loaded
 
@@ -111,12 +118,18 @@ class TrackTable:
 
     def visible(self) -> RowArray:
         """The rows whose boxes reach into the picture, cut to it."""
-        table: RowArray = self.table.copy()
-        for start, size, limit in (("x", "w", self.source.width), ("y", "h", self.source.height)):
-            end = np.clip(table[start] + table[size], 0, limit)
-            table[start] = np.clip(table[start], 0, limit)
-            table[size] = end - table[start]
-        return np.asarray(table[np.minimum(table["w"], table["h"]) >= _THINNEST])
+        table: RowArray = self.table[self.in_view()]
+        table["x"], table["y"], table["w"], table["h"] = self._clipped(table).T
+        return table
+
+    def in_view(self) -> Mask:
+        """Which rows are `visible`."""
+        return np.asarray(self._clipped(self.table)[:, 2:].min(axis=1) >= _THINNEST)
+
+    def _clipped(self, table: RowArray) -> Doubles:
+        boxes, size = boxes_of(table), (self.source.width, self.source.height)
+        start = np.clip(boxes[:, :2], 0, size)
+        return np.hstack([start, np.clip(boxes[:, :2] + boxes[:, 2:], 0, size) - start])
 
     def rows(self) -> Iterator[Row]:
         for frame, time, id, label, x, y, w, h, confidence, state, key in tuples(self.table):
@@ -130,6 +143,11 @@ class TrackTable:
     def title(self, rows: RowArray) -> str:
         """What messages call the object of `rows`."""
         return object_title(rows["id"][0], self.labels[rows["label"][0]])
+
+    def titles(self) -> dict[int, str]:
+        """What messages call each object."""
+        firsts = (self.table[indices[:1]] for indices in self.indices_by_object())
+        return {int(first["id"][0]): self.title(first) for first in firsts}
 
     def _some_ids(self) -> str:
         ids = self.ids
