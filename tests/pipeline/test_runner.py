@@ -45,7 +45,7 @@ def test_rows_hold_exactly_what_update_gives_in_both_directions(clip):
     assert min(row.box.iou(truth) for row, truth in zip(rows, PATH, strict=False)) > 0.7
 
 
-def test_a_track_fed_back_gives_itself_and_an_edit_changes_one_segment(clip, tmp_path):
+def test_a_track_fed_back_gives_itself_and_an_edit_changes_only_its_neighbourhood(clip, tmp_path):
     keys = [Keyframe(n, 4, PATH[n], "=tile") for n in (3, 15, 28)] + [Keyframe(35, 4, None)]
     rows = list(track(clip, keys))
     write_track(tmp_path / "track.csv", rows)
@@ -55,7 +55,7 @@ def test_a_track_fed_back_gives_itself_and_an_edit_changes_one_segment(clip, tmp
     write_track(tmp_path / "track.csv", edited)
     again = list(track(clip, tmp_path / "track.csv"))
     changed = [new.frame for old, new in zip(rows, again, strict=True) if old != new]
-    assert changed == list(range(20, 28))
+    assert changed == list(range(16, 28))
 
 
 def test_a_backward_track_fed_back_with_the_same_flags_gives_itself(clip, tmp_path):
@@ -178,7 +178,7 @@ def test_an_object_is_given_up_until_its_next_keyframe(twins):
     rows = list(track(twins, keys, stop_after_lost=0.3, fps=10))
     assert (list(corners(rows, 1)), len(corners(rows, 2))) == (list(range(14)), 30)
     rows = track(twins, [*keys, Keyframe(27, 1, square(*upper(27)))], stop_after_lost=0, fps=10)
-    assert list(corners(rows, 1)) == [*range(11), 27, 28, 29]
+    assert list(corners(rows, 1)) == [*range(11), *range(19, 30)]
     with pytest.raises(ValueError, match="needs their fps"):
         track(twins, keys, stop_after_lost=1)
 
@@ -195,7 +195,7 @@ def test_editing_tracks_only_the_segment_that_changed(twins):
     keys = [Keyframe(n, 2, square(*lower(n))) for n in (0, 24)]
     keys.append(Keyframe(0, 1, square(*upper(0))))
     editable.set_keyframes(keys)
-    assert len(list(editable.compute())) == 30
+    assert len(list(editable.compute())) == 30 + 24
     editable.set_keyframes([*keys, Keyframe(26, 1, None, "renamed")])
     assert [step.frame.index for step in editable.compute()] == [26, 27, 28, 29]
     assert [(row.id, row.label) for row in editable.rows_on(3)] == [(1, "renamed"), (2, "")]

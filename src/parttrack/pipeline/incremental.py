@@ -1,23 +1,24 @@
 """A track that is kept up to date while its keyframes are edited."""
 
-import heapq
 import threading
-from array import array
 from bisect import bisect_right
 from collections.abc import Container, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
+from parttrack.analysis.stretches import Stretch, stretches_in
 from parttrack.geometry import Box
 from parttrack.io.rows import Keyframe, Row
 from parttrack.media.frames import Source
+from parttrack.pipeline.merging import merged
+from parttrack.pipeline.packed_parts import pack_parts, parts_for
 from parttrack.pipeline.passes import Step
 from parttrack.pipeline.scheduler import run_passes
 from parttrack.pipeline.segments import Segment, Settings, plan
 from parttrack.trackers.avoidance import EVERYWHERE
 from parttrack.trackers.registry import DEFAULT_TRACKER
-from parttrack.trackers.result import Part
 
 
 class _Change(NamedTuple):
@@ -35,17 +36,26 @@ class _Change(NamedTuple):
         return [cls(segment, dict.fromkeys(segment.frames)) for segment in segments]
 
 
+class _Merge(NamedTuple):
+    """Merged rows, in the backward order, and the very lists that they were made from."""
+
+    forward: list[Row]
+    backward: list[Row]
+    rows: list[Row]
+
+
 class _SegmentIndex:
     """Finds the segments on a frame without going through them all."""
 
     def __init__(self, segments: Iterable[Segment]) -> None:
         self._lanes: dict[tuple[int, bool], list[Segment]] = {}
-        for segment in sorted(segments, key=lambda s: (s.keyframe.id, s.lowest)):
+        for segment in sorted(segments, key=lambda s: (s.keyframe.id, s.backward, s.lowest)):
             self._lanes.setdefault((segment.keyframe.id, segment.backward), []).append(segment)
 
-    def on(self, frame: int) -> Iterator[tuple[Segment, int]]:
-        """In order of id, each with the index of the frame's row in it."""
-        for lane in self._lanes.values():
+    def on(self, frame: int, id: int | None = None) -> Iterator[tuple[Segment, int]]:
+        """In order of id, forward first, each with the index of the frame's row in it."""
+        names = self._lanes if id is None else [(id, False), (id, True)]
+        for lane in filter(None, map(self._lanes.get, names)):
             segment = lane[bisect_right(lane, frame, key=lambda s: s.lowest) - 1]
             if frame in (frames := segment.frames):
                 yield segment, frames.index(frame)
@@ -55,7 +65,7 @@ class EditableTrack:
     """Holds rows in memory, and after an edit tracks again only what the edit can change.
 
     Once nothing is `pending`, `rows` equals what `track` gives for the same keyframes. An edit
-    changes its own segment, and another object's only if that object's tracker looked for other
+    changes the segments beside it, and another object's only if its tracker looked for other
     boxes where the old or new ones lie. Any thread may call any method.
     """
 
@@ -65,18 +75,20 @@ class EditableTrack:
         tracker: str = DEFAULT_TRACKER,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self._source = source
+        self._source, self._size = source, (source.width, source.height)
         self._settings = Settings(tracker=tracker, options=options or {})
         self._rows: dict[Segment, list[Row]] = {}
         """Each segment's rows so far, from its keyframe outward."""
         self._index = _SegmentIndex(())
-        self._parts: dict[tuple[int, int], bytes] = {}
-        """By id and frame. Packed, because as objects they are most of a row's memory."""
-        self._consulted: dict[tuple[int, int], list[Box]] = {}
-        """By id and frame, as in `Step`."""
+        self._merges: dict[Segment, _Merge] = {}
+        """By backward segment."""
+        self._parts: dict[tuple[int, bool, int], bytes] = {}
+        """Packed, by id, direction and frame."""
+        self._consulted: dict[tuple[int, bool, int], list[Box]] = {}
+        """As in `Step`, by id, direction and frame."""
         self._lock = threading.RLock()
         self.restarts = 0
-        """How often `compute` has dropped rows, for a reader that keeps a copy of them."""
+        """How often `compute` has dropped or merged rows, for a reader that keeps a copy."""
         self._generation = 0
         """Counts edits and calls of `compute`. A computation ends when this changes."""
 
@@ -89,7 +101,10 @@ class EditableTrack:
             before = {_origin(segment): (segment, rows) for segment, rows in self._rows.items()}
             removed, after = [], {}
             for segment in segments:
-                _, rows = before.pop(_origin(segment), (segment, []))
+                earlier, rows = before.pop(_origin(segment), (segment, []))
+                if earlier == segment:
+                    after[segment] = rows
+                    continue
                 length = len(segment.frames)
                 removed.append(_Change.of(segment, rows[length:]))
                 after[segment] = [
@@ -97,12 +112,16 @@ class EditableTrack:
                     for row in rows[:length]
                 ]
             removed += [_Change.of(segment, rows) for segment, rows in before.values()]
+            turned = _covered_backward(self._rows.keys() - after.keys()) ^ _covered_backward(
+                after.keys() - self._rows.keys()
+            )
             self._rows, self._index = after, _SegmentIndex(after)
+            self._merges = {s: merge for s, merge in self._merges.items() if s in after}
             for segment, boxes in removed:
                 for frame in boxes:
-                    self._parts.pop((segment.keyframe.id, frame), None)
-                    self._consulted.pop((segment.keyframe.id, frame), None)
-            self._invalidate(removed + _Change.untracked(self.pending()))
+                    self._parts.pop(_place(segment, frame), None)
+                    self._consulted.pop(_place(segment, frame), None)
+            self._invalidate(removed + self._turned(turned) + _Change.untracked(self.pending()))
 
     def pending(self) -> list[Segment]:
         """The segments that lack rows."""
@@ -139,27 +158,62 @@ class EditableTrack:
                 self._invalidate(_Change.untracked(self.pending()))
 
     def rows(self) -> Iterator[Row]:
-        """The rows so far, by frame and then id, without their parts."""
+        """The rows so far, by frame and then id, without their parts.
+
+        Until both passes between two keyframes are complete, the rows there are one pass's.
+        """
         with self._lock:
-            runs = [rows[:: -1 if s.backward else 1] for s, rows in self._rows.items()]
-        return heapq.merge(*runs, key=lambda row: (row.frame, row.id))
+            rows: dict[tuple[int, int], Row] = {}
+            for segment in sorted(self._rows, key=self._precedence):
+                rows |= {(row.frame, row.id): row for row in self._shown(segment)}
+        return (rows[place] for place in sorted(rows))
 
     def rows_on(self, frame: int, *, parts: bool = False) -> list[Row]:
         """The rows so far on one frame, by id."""
         with self._lock:
-            rows = [row for _, row in self._stored_on(frame)]
-            if not parts:
-                return rows
-            return [replace(row, parts=_unpacked(self._parts[row.id, frame])) for row in rows]
+            rows = []
+            for _, stored in groupby(self._stored_on(frame), lambda entry: entry[0].keyframe.id):
+                passes = list(stored)
+                segment, index = max(passes, key=lambda entry: self._precedence(entry[0]))
+                row = self._shown(segment)[index]
+                if parts:
+                    packed = [(self._rows[s][n], self._parts[_place(s, frame)]) for s, n in passes]
+                    row = replace(row, parts=parts_for(row.box, packed))
+                rows.append(row)
+            return rows
+
+    def stretches(self) -> list[Stretch]:
+        """Those of the rows so far."""
+        return stretches_in(self.rows(), self._size, self._source.count())
 
     def is_pending(self, frame: int) -> bool:
         """Whether `frame` still lacks a row."""
         with self._lock:
             return any(index >= len(self._rows[s]) for s, index in self._index.on(frame))
 
-    def _stored_on(self, frame: int) -> list[tuple[Segment, Row]]:
-        found = self._index.on(frame)
-        return [(s, row) for s, index in found for row in self._rows[s][index : index + 1]]
+    def _stored_on(self, frame: int) -> list[tuple[Segment, int]]:
+        return [(s, index) for s, index in self._index.on(frame) if index < len(self._rows[s])]
+
+    def _precedence(self, segment: Segment) -> int:
+        """Of an object's two segments on a frame, the one with the higher number is shown."""
+        if segment.is_merged and not self._merged(segment):
+            return -1
+        return int(segment.backward)
+
+    def _shown(self, segment: Segment) -> list[Row]:
+        return (segment.is_merged and self._merged(segment)) or self._rows[segment]
+
+    def _merged(self, segment: Segment) -> list[Row]:
+        """The rows that replace a backward segment's; none until both passes are complete."""
+        (ahead, _), _ = self._index.on(segment.lowest, segment.keyframe.id)
+        forward, backward = self._rows[ahead], self._rows[segment]
+        if len(forward) < len(ahead.frames) or len(backward) < len(segment.frames):
+            return []
+        merge = self._merges.get(segment)
+        if merge is None or merge.forward is not forward or merge.backward is not backward:
+            rows = merged(segment, lambda: forward[1:], lambda: backward[::-1], self._size)
+            merge = self._merges[segment] = _Merge(forward, backward, list(rows)[::-1])
+        return merge.rows
 
     def _track(self, segments: list[Segment], generation: int) -> Generator[Step, None, bool]:
         """Track and store `segments`. Returns True if it ended because more became pending."""
@@ -167,10 +221,15 @@ class EditableTrack:
 
         def stored_boxes(frame: int, backward: bool) -> dict[int, Box]:
             with self._lock:
-                stored = self._stored_on(frame)
-            visible = [(s, row) for s, row in stored if backward or not s.backward]
-            # The pass's own segments may still hold rows from an earlier attempt.
-            rows = [row for s, row in visible if s.backward != backward or s not in running]
+                on_frame = self._index.on(frame)
+                visible = {s.keyframe.id: (s, n) for s, n in on_frame if backward or not s.backward}
+                # The pass's own segments may still hold rows from an earlier attempt.
+                rows = [
+                    row
+                    for s, index in visible.values()
+                    if s.backward != backward or s not in running
+                    for row in self._rows[s][index : index + 1]
+                ]
             return {row.id: row.box for row in rows if row.box}
 
         if self._generation != generation:
@@ -181,11 +240,25 @@ class EditableTrack:
                     if self._generation != generation:
                         return False
                     restart = self._invalidate(self._store(step), spared=running)
-                    self.restarts += restart
+                    self.restarts += restart or any(map(self._completes_a_merge, step.ended))
                 yield step
                 if restart:
                     return True
         return False
+
+    def _completes_a_merge(self, segment: Segment) -> bool:
+        beside = self._index.on(segment.frames[-1], segment.keyframe.id)
+        return any(s.is_merged and self._merged(s) for s, _ in beside)
+
+    def _turned(self, places: Iterable[tuple[int, int]]) -> list[_Change]:
+        """The forward boxes that backward passes now see, or no longer see, by id and frame."""
+        changes: dict[Segment, dict[int, Box | None]] = {}
+        for id, frame in places:
+            for segment, index in self._index.on(frame, id):
+                if not segment.backward:
+                    for row in self._rows[segment][index : index + 1]:
+                        changes.setdefault(segment, {})[frame] = row.box
+        return [_Change(s._replace(backward=True), boxes) for s, boxes in changes.items()]
 
     def _store(self, step: Step) -> list[_Change]:
         changes = []
@@ -194,8 +267,8 @@ class EditableTrack:
             if (earlier := rows[index : index + 1]) != [row]:
                 changes += [_Change.of(segment, earlier), _Change.of(segment, [row])]
             rows[index : index + 1] = [replace(row, parts=())]
-            self._parts[row.id, row.frame] = _packed(row.parts)
-            self._consulted[row.id, row.frame] = step.consulted.get(row.id, [])
+            self._parts[_place(segment, row.frame)] = pack_parts(row.parts)
+            self._consulted[_place(segment, row.frame)] = step.consulted.get(row.id, [])
         return changes
 
     def _invalidate(self, changes: list[_Change], spared: Container[Segment] = ()) -> bool:
@@ -217,7 +290,7 @@ class EditableTrack:
         # A tracker is given the boxes of its own frame or of the one before.
         for frame in range(min(boxes) - 1, max(boxes) + 2):
             for segment, index in self._index.on(frame):
-                regions = self._consulted.get((segment.keyframe.id, frame))
+                regions = self._consulted.get(_place(segment, frame))
                 if not regions or segment in spared or index >= len(self._rows[segment]):
                     continue
                 unseen = changed.backward and not segment.backward
@@ -231,15 +304,15 @@ class EditableTrack:
                     yield segment
 
 
-def _origin(segment: Segment) -> tuple[int, int, Box | None, bool]:
-    """All that decides a segment's boxes, apart from other objects."""
-    return segment.keyframe.id, segment.keyframe.frame, segment.keyframe.box, segment.backward
+def _origin(segment: Segment) -> tuple[object, ...]:
+    """All that decides a segment's rows, apart from its length, its label and other objects."""
+    key = segment.keyframe
+    return key.id, key.frame, key.box, segment.backward, segment.is_toward_absence
 
 
-def _packed(parts: Iterable[Part]) -> bytes:
-    return array("f", [number for box, weight in parts for number in (*box, weight)]).tobytes()
+def _place(segment: Segment, frame: int) -> tuple[int, bool, int]:
+    return segment.keyframe.id, segment.backward, frame
 
 
-def _unpacked(data: bytes) -> tuple[Part, ...]:
-    numbers = array("f", data)
-    return tuple(Part(Box(*numbers[n : n + 4]), numbers[n + 4]) for n in range(0, len(numbers), 5))
+def _covered_backward(segments: Iterable[Segment]) -> set[tuple[int, int]]:
+    return {(s.keyframe.id, frame) for s in segments if s.backward for frame in s.frames}

@@ -4,14 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
+from parttrack.analysis.edges import Size
 from parttrack.geometry import Box
 from parttrack.io.rows import Row
 from parttrack.media.frames import Frames, Source, SourceFrame
 from parttrack.media.prefetch import prefetched
+from parttrack.pipeline.entrances import EntranceWatch
+from parttrack.pipeline.recent_frames import RecentFrames
 from parttrack.pipeline.segments import Segment, Settings, overlapping
 from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.result import Result, State
@@ -34,10 +38,16 @@ class Step(NamedTuple):
     """By id, the regions in which other objects' boxes could affect the row."""
     open_from: float = math.inf
     """The lowest frame that a backward pass has yet to cover. The scheduler sets it."""
+    ended: Sequence[Segment] = ()
+    """The segments that have no further rows."""
 
 
 def run_pass(
-    source: Source, segments: Sequence[Segment], settings: Settings, others: OtherBoxes
+    source: Source,
+    segments: Sequence[Segment],
+    settings: Settings,
+    others: OtherBoxes,
+    recent: RecentFrames,
 ) -> Generator[Step, None, None]:
     """Track `segments`, which all run the same way, giving each frame with its rows.
 
@@ -45,8 +55,8 @@ def run_pass(
     to end early, close the generator.
     """
     for group in overlapping(segments):
-        objects = _Objects(group, settings)
-        with closing(_pictures(source, group)) as pictures:
+        objects = _Objects(group, settings, (source.width, source.height))
+        with closing(_pictures(source, group, recent)) as pictures:
             for frame, pixels in pictures:
                 yield objects.advance(frame, pixels, others(frame.index))
                 if objects.finished:
@@ -56,7 +66,7 @@ def run_pass(
 class _Objects:
     """The segments under way, and those still to come."""
 
-    def __init__(self, segments: Iterable[Segment], settings: Settings) -> None:
+    def __init__(self, segments: Iterable[Segment], settings: Settings, size: Size) -> None:
         self._trackers = MultiTracker(settings.tracker, cores=settings.cores, **settings.options)
         self._patience = settings.stop_after_lost
         self._coming: dict[int, list[Segment]] = defaultdict(list)
@@ -64,6 +74,8 @@ class _Objects:
             self._coming[segment.keyframe.frame].append(segment)
         self._current: dict[int, Segment] = {}
         self._lost_since: dict[int, float] = {}
+        self._size = size
+        self._entrances: dict[int, EntranceWatch] = {}
 
     @property
     def finished(self) -> bool:
@@ -79,15 +91,34 @@ class _Objects:
         results = self._trackers.update(pixels, others=avoided | given)
         results |= {id: self._trackers.add(id, pixels, box) for id, box in given.items()}
         self._current |= starting
-        step = Step(frame, [], [], self._trackers.consulted)
+        ended: list[Segment] = []
+        step = Step(frame, [], [], self._trackers.consulted, ended=ended)
         for id, segment in sorted(self._current.items()):
             row = _row(frame, segment, results.get(id))
+            if segment.backward:
+                row = self._until_entrance(segment, row)
             if not (segment.backward and row.keyframe):  # the forward segment has that row
                 step.rows.append(row)
                 step.segments.append(segment)
             if frame.index == segment.last or self._gives_up(row):
+                ended.append(segment)
                 self._end(id)
         return step
+
+    def _until_entrance(self, segment: Segment, row: Row) -> Row:
+        """`row`, or one without a box once the pass has gone back past the object's entrance."""
+        if row.keyframe:
+            stop_when_lost = segment.is_toward_absence
+            self._entrances[row.id] = EntranceWatch(self._size, stop_when_lost=stop_when_lost)
+        entrance = self._entrances[row.id]
+        if not entrance.passed:
+            box = entrance.vet(row.frame, row.box)
+            if entrance.passed:
+                self._trackers.remove(row.id)
+            elif box == row.box:
+                return row
+        state = State.ABSENT if entrance.passed and segment.is_toward_absence else State.LOST
+        return replace(row, box=None, confidence=0.0, state=state, parts=())
 
     def _gives_up(self, row: Row) -> bool:
         if row.state is not State.LOST or self._patience is None or row.time is None:
@@ -115,11 +146,11 @@ def _row(frame: SourceFrame, segment: Segment, result: Result | None) -> Row:
     return Row(*known, result.box, result.confidence, result.state, False, result.parts)
 
 
-def _pictures(source: Source, group: Sequence[Segment]) -> _Pictures:
+def _pictures(source: Source, group: Sequence[Segment], recent: RecentFrames) -> _Pictures:
     starts = [segment.keyframe.frame for segment in group]
     ends = [segment.last for segment in group if segment.last is not None]
     if group[0].backward:
-        frames = source.frames_backward(max(starts), min(ends))
+        frames = recent.backward(max(starts), min(ends))
     else:
         frames = source.frames(min(starts), max(ends) if len(ends) == len(group) else None)
     if source.live:  # it reads ahead by itself, and more would only add delay

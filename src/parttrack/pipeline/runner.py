@@ -54,7 +54,8 @@ def track(
         start: The frame that `box` is on; with keyframes, the first frame to give rows for,
             unless tracking `backward`.
         end: The last frame to track.
-        backward: Also track from each object's first box back to frame 0.
+        backward: Also track back from each object's first box, and from each box that follows
+            an absent mark. Between two boxes, a file is always tracked both ways.
         stop_after_lost: Give an object up once it has been lost for so many seconds.
         fps: Gives images their times, and replaces a video's own.
         cores: The most cores that share the objects. It never changes a row.
@@ -188,6 +189,9 @@ class Run:
                             yield from release(open_from := step.open_from)
                         if step.frame.index >= open_from:
                             buffer.add(step)
+                            for segment in step.ended:
+                                if segment.is_merged:
+                                    buffer.merge(segment, (self.source.width, self.source.height))
                         elif self._is_wanted(step.frame.index):
                             yield FrameRows(step.rows, step.frame)
             except BrokenSourceError:

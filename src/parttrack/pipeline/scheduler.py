@@ -7,13 +7,14 @@ from typing import TypeAlias
 from parttrack.geometry import Box
 from parttrack.media.frames import BrokenSourceError, Source
 from parttrack.pipeline.passes import Step, run_pass
+from parttrack.pipeline.recent_frames import RecentFrames
 from parttrack.pipeline.segments import Segment, Settings, overlapping
 
 StoredBoxes: TypeAlias = Callable[[int, bool], Mapping[int, Box]]
 """Given a frame and whether the pass runs backward, the boxes by id that the pass must avoid.
 
 A forward pass sees only forward rows, so tracking backward never changes one. A backward pass
-sees the rows of both directions.
+sees each object's backward row or, where it has no backward segment, its forward row.
 """
 
 
@@ -28,7 +29,8 @@ def run_passes(
     """
     ahead = [segment for segment in segments if not segment.backward]
     groups = overlapping([segment for segment in segments if segment.backward])
-    forward = run_pass(source, ahead, settings, lambda frame: stored(frame, False))
+    recent = RecentFrames(source)
+    forward = run_pass(source, ahead, settings, lambda frame: stored(frame, False), recent)
     damage = None
     with closing(forward):
         reached = -1
@@ -38,10 +40,12 @@ def run_passes(
             try:
                 while reached < turn and (step := next(forward, None)):
                     reached = step.frame.index
+                    if reached >= open_from:
+                        recent.keep(step.frame)
                     yield step._replace(open_from=open_from)
             except BrokenSourceError as error:
                 damage = error
-            backward = run_pass(source, group, settings, lambda frame: stored(frame, True))
+            backward = run_pass(source, group, settings, lambda frame: stored(frame, True), recent)
             with closing(backward):
                 yield from (step._replace(open_from=open_from) for step in backward)
         yield from forward

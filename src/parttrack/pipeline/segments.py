@@ -25,7 +25,7 @@ class Settings:
     end: int | None = None
     """The last frame to give rows for."""
     backward: bool = False
-    """Also follow each object from its first keyframe back to `start`."""
+    """Also follow each object back from its first box, and from each box after an absent mark."""
     stop_after_lost: float | None = None
     """Give an object up, until its next keyframe, once it has been lost for so many seconds."""
     cores: int | None = None
@@ -49,6 +49,18 @@ class Segment(NamedTuple):
     last: int | None
     """The frame on which it ends; None for the source's last."""
     backward: bool = False
+    toward: Keyframe | None = None
+    """The object's earlier keyframe, if any, just after which a backward segment ends."""
+
+    @property
+    def is_merged(self) -> bool:
+        """Whether it runs back to a box, and so is merged with the forward pass from there."""
+        return self.toward is not None and self.toward.box is not None
+
+    @property
+    def is_toward_absence(self) -> bool:
+        """Whether it runs back to an absent mark, whose rows it replaces as far as it gets."""
+        return self.toward is not None and self.toward.box is None
 
     @property
     def lowest(self) -> int:
@@ -85,7 +97,18 @@ def plan(keyframes: Iterable[Keyframe], source: Source, settings: Settings) -> l
             last = end if following is None else min(end, following.frame - 1)
             if last >= max(key.frame, settings.start):
                 segments.append(Segment(key, label, None if last == math.inf else int(last)))
+                if following and following.frame <= end and not source.live:
+                    segments += _backward_between(key, following, label, settings)
     return segments
+
+
+def _backward_between(
+    key: Keyframe, following: Keyframe, label: str, settings: Settings
+) -> list[Segment]:
+    wanted = following.box is not None and (key.box is not None or settings.backward)
+    if not wanted or following.frame == key.frame + 1:
+        return []
+    return [Segment(following, label, key.frame + 1, backward=True, toward=key)]
 
 
 def overlapping(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
