@@ -193,4 +193,5 @@ def test_memory_does_not_grow_with_the_distance_between_keyframes(still, tmp_pat
             tracemalloc.stop()
 
     short = peak(100)
-    assert peak(700) < short + 100_000
+    # The collector's timing moves a peak by 150 kB. Keeping both passes' rows would add 700 kB.
+    assert peak(1300) < short + 300_000
