@@ -17,6 +17,7 @@ from .pipeline.runner import track as track
 from .rendering.video import render as render
 from .trackers.contract import Tracker as Tracker
 from .trackers.fusion import FusionTracker as FusionTracker
+from .trackers.guided import GuidedTracker as GuidedTracker
 from .trackers.multi import MultiTracker as MultiTracker
 from .trackers.registry import create as create
 from .trackers.result import Part as Part

@@ -42,7 +42,7 @@ def test_the_default_is_fusion_and_names_give_the_typed_classes():
 
 
 def test_bad_names_and_options_are_explained():
-    with pytest.raises(ValueError, match="fusion, wpm, wpn"):
+    with pytest.raises(ValueError, match="fusion, guided, wpm, wpn"):
         parttrack.create("csrt")
     with pytest.raises(TypeError, match="no option 'speed'"):
         parttrack.create(speed=2)
@@ -165,9 +165,10 @@ def test_kernels_run_where_nothing_can_be_cached(tmp_path):
 
 
 def test_the_run_that_compiles_gives_the_same_results_as_later_ones(tmp_path):
+    names = [name for name in TRACKER_NAMES if name != "guided"]  # it has no kernels of its own
     program = (
         "from tests.trackers.following import FRAMES, follow;"
-        f"print([follow(name, FRAMES) for name in {TRACKER_NAMES}])"
+        f"print([follow(name, FRAMES) for name in {names}])"
     )
     first, later = (
         subprocess.check_output(

@@ -16,6 +16,8 @@ class OpenCVTracker:
     """
 
     def __init__(self, name: str = DEFAULT_TRACKER, **options: Any) -> None:
+        if options.get("channels") == "bgr":  # true of the frames, but the tracker is given RGB
+            del options["channels"]
         self._tracker = create(name, **options)
         self.result: Result | None = None
         """The latest frame's full result, with the fractional box and the state."""

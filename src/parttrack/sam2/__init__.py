@@ -3,7 +3,7 @@
 This package imports without the `guided` extra; `load_network` says how to get it.
 """
 
-from parttrack.sam2.loading import load_network
+from parttrack.sam2.loading import load_network, require_weights
 from parttrack.sam2.network import Features, Masks, Memory, Network, Recollection
 from parttrack.sam2.weights import (
     WEIGHTS_BYTES,
@@ -26,5 +26,6 @@ __all__ = [
     "fetch_weights",
     "is_installed",
     "load_network",
+    "require_weights",
     "weights_are_cached",
 ]

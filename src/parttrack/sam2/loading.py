@@ -19,14 +19,21 @@ def load_network(
     `model` and `progress` are as for `fetch_weights`. Later calls return the same object at once.
     Raises `ModelUnavailableError` if the extra or the weights cannot be had.
     """
-    if size <= 0 or size % 32:
+    if size <= 0 or size % 224:
         raise ValueError(f"The network's size must be a multiple of 224, not {size}.")
+    weights = require_weights(model, progress)
+    with _lock:
+        if size not in _networks:
+            _networks[size] = _start(weights, size)
+        return _networks[size]
+
+
+def require_weights(model: Folder | None = None, progress: Progress | None = None) -> Path:
+    """As `fetch_weights`, but only the first call in a process reads the file."""
     with _lock:
         if model not in _checkpoints:
             _checkpoints[model] = fetch_weights(model, progress)
-        if size not in _networks:
-            _networks[size] = _start(_checkpoints[model], size)
-        return _networks[size]
+        return _checkpoints[model]
 
 
 def _start(weights: Path, size: int) -> Network:

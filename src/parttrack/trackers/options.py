@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 Number = TypeVar("Number", int, float)
@@ -14,7 +15,7 @@ def between(low: Number, high: Number, *, default: Number) -> Number:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TrackerOptions:
-    """Fields are `bool`, a `Literal` of strings, or an `int` or `float` declared by `between`."""
+    """Fields are `bool`, a `Literal`, an optional path, or a number declared by `between`."""
 
     seed: int = between(0, 2**63 - 1, default=0)
     """Seeds every random choice: the same input and seed give the same output."""
@@ -27,8 +28,12 @@ class TrackerOptions:
 
 def _check(name: str, value: Any, kind: Any, metadata: Any) -> None:
     if get_origin(kind) is Literal:
-        if value not in get_args(kind):
-            raise ValueError(f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}.")
+        if value not in get_args(kind) or isinstance(value, float):
+            choices = ", ".join(map(str, get_args(kind)))
+            raise ValueError(f"{name} must be one of {choices}, not {value!r}.")
+    elif str in get_args(kind):
+        if not isinstance(value, str | PathLike | None):
+            raise TypeError(f"{name} must be a path, not {value!r}.")
     elif kind is bool:
         if not isinstance(value, bool):
             raise TypeError(f"{name} must be true or false, not {value!r}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import fields
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from parttrack.text import parse_boolean
 
@@ -11,12 +11,17 @@ if TYPE_CHECKING:
     from parttrack.trackers.contract import Tracker
 
 DEFAULT_TRACKER = "fusion"
-_CLASSES = {"fusion": "FusionTracker", "wpm": "WeightedPartsTracker", "wpn": "PNBlocksTracker"}
+_CLASSES = {
+    "fusion": "FusionTracker",
+    "guided": "GuidedTracker",
+    "wpm": "WeightedPartsTracker",
+    "wpn": "PNBlocksTracker",
+}
 TRACKER_NAMES = tuple(_CLASSES)
 
 
 def create(name: str = DEFAULT_TRACKER, **options: Any) -> "Tracker":
-    """Make the tracker called `name`: "fusion", "wpm" or "wpn", with keyword options."""
+    """Make the tracker called `name`: "fusion", "guided", "wpm" or "wpn", with keyword options."""
     known = _option_types(name)
     for option in options:
         if option not in known:
@@ -45,6 +50,8 @@ def _parse(text: str, kind: Any) -> object:
     """`text` as a `kind`; unchanged if it is not one, for the option's own check to explain."""
     if kind is bool:
         return text if (value := parse_boolean(text)) is None else value
+    if get_origin(kind) is Literal:
+        return {str(choice): choice for choice in get_args(kind)}.get(text, text)
     try:
         return kind(text) if kind in (int, float) else text
     except ValueError:

@@ -26,16 +26,15 @@ def image_encoder(graph: Graph, size: int) -> None:
     The finer two hold 4 and 16 tokens for each coarse one, in the order that the decoder makes.
     """
     side = size // STRIDE
-    window = _WINDOW if side % _WINDOW == 0 else side
-    early, late = nested_order(side, 2), nested_order(side, window, 2)
+    early, late = nested_order(side, 2), nested_order(side, _WINDOW, 2)
 
     patches = _embed_patches(graph, graph.input("image", 3, size, size), size)
     first = _block(graph, patches, 0, window=8)
     second = _block(graph, _block(graph, first, 1, window=8), 2, window=4)
     third = graph.take(_block(graph, second, 3, window=4), np.argsort(early)[late])
     for index in range(4, 10):
-        third = _block(graph, third, index, side if index in _GLOBAL_BLOCKS else window)
-    fourth = _block(graph, _block(graph, third, 10, window), 11, window // 2)
+        third = _block(graph, third, index, side if index in _GLOBAL_BLOCKS else _WINDOW)
+    fourth = _block(graph, _block(graph, third, 10, _WINDOW), 11, _WINDOW // 2)
 
     lateral = graph.take(graph.linear(third, f"{_NECK}.1"), np.argsort(late))
     from_above = graph.take(graph.linear(fourth, f"{_NECK}.0"), np.argsort(late) // 4)

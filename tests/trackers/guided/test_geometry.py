@@ -1,0 +1,66 @@
+"""Crops, masks, offsets and the search's tiles. None of this needs the network."""
+
+import numpy as np
+import pytest
+
+from parttrack import Box
+from parttrack.trackers.guided import crop
+from parttrack.trackers.guided.offsets import displaced, offset_of
+from parttrack.trackers.guided.schedule import LOOKS_PER_FRAME, Schedule
+from parttrack.trackers.guided.search import search_region
+from parttrack.vision.frame import Frame
+
+REGION = Box(100, -20, 280, 280)
+
+
+def test_a_masks_bounds_are_found_to_a_fraction_of_a_cell():
+    box = Box(161.3, 42.8, 97.1, 60.4)
+    found = crop.outline(crop.box_logits(box, REGION, 56), REGION)
+    assert found.box == pytest.approx(box, abs=1e-3)
+    assert found.fill > 0.9
+
+
+def test_specks_are_ignored_but_a_second_piece_is_not():
+    body, speck, limb = Box(150, 50, 60, 60), Box(300, 200, 12, 12), Box(230, 50, 30, 60)
+    logits = np.max([crop.box_logits(box, REGION, 56) for box in (body, speck, limb)], axis=0)
+    assert crop.outline(logits, REGION).box == pytest.approx((150, 50, 110, 60), abs=1e-3)
+
+
+def test_an_empty_mask_has_no_outline_and_a_full_one_is_the_region():
+    assert crop.outline(-np.ones((56, 56), np.float32), REGION) is None
+    assert crop.outline(np.ones((56, 56), np.float32), REGION).box == REGION
+
+
+def test_the_crop_is_plain_beyond_the_frame():
+    pixels = np.random.default_rng(0).integers(0, 256, (100, 150, 3), np.uint8)
+    planes = crop.picture(Frame(pixels), Box(-24, 0, 224, 224), 224)
+    np.testing.assert_allclose(planes[:, :100, 24:174], pixels.transpose(2, 0, 1))
+    assert np.ptp(planes[:, 100:], axis=(1, 2)).max() == 0
+    assert np.ptp(planes[:, :, :24], axis=(1, 2)).max() == 0
+
+
+def test_an_offset_moves_and_grows_with_its_base():
+    offset = offset_of(Box(12, 20, 30, 10), Box(10, 20, 40, 20))
+    assert displaced(Box(110, 20, 80, 40), offset) == pytest.approx((114, 20, 60, 20))
+
+
+@pytest.mark.parametrize("last", [Box(600, 300, 40, 30), Box(0, 0, 20, 150), Box(9, 9, 1200, 700)])
+def test_the_search_sees_the_object_whole_wherever_it_is(last):
+    frame = Box(0, 0, 1280, 720)
+    regions = [search_region(turn, last, frame) for turn in range(40)]
+    assert regions[0].centre == pytest.approx(last.centre)
+    for x, y in np.random.default_rng(0).uniform(0, (1280 - last.w, 720 - last.h), (200, 2)):
+        there = Box(x, y, last.w, last.h)
+        assert max(region.intersection(there).area for region in regions) > 0.999 * there.area
+
+
+@pytest.mark.parametrize(("alarmed", "rate"), [(False, 1 / 8), (True, LOOKS_PER_FRAME)])
+def test_looks_are_rare_when_all_is_well_and_never_exceed_the_budget(alarmed, rate):
+    schedule, looks = Schedule(), 0
+    for _ in range(3000):
+        schedule.advance()
+        if schedule.is_due(alarmed=alarmed):
+            looks += 1
+            schedule.spend()
+            schedule.adapt(all_is_well=not alarmed)
+    assert looks / 3000 == pytest.approx(rate, abs=0.005)

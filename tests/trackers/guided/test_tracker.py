@@ -1,0 +1,114 @@
+"""What `guided` does beyond the shared contract, in scenes whose truth is known."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import parttrack
+from parttrack import Box
+from parttrack.adapters import OpenCVTracker
+from parttrack.synthetic import Scene, glide, hidden
+from parttrack.trackers.registry import parse_options
+from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene, overlaps
+
+needs_weights = pytest.mark.usefixtures("weights")
+
+
+def test_the_default_tracker_needs_nothing_of_the_extra():
+    program = (
+        "import sys, numpy, parttrack;"
+        "sys.modules.update(dict.fromkeys(['onnx', 'onnxruntime', 'huggingface_hub']));"
+        "parttrack.create(); parttrack.create('guided')"
+    )
+    errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert "ModelUnavailableError" in errors.splitlines()[-1]
+    assert errors.endswith("pip install 'parttrack[guided]'\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"size": 256}, "size must be one of 224, 448"),
+        ({"channels": "grey"}, "channels must be one of rgb, bgr"),
+        ({"model": 3}, "model must be a path"),
+    ],
+)
+def test_bad_options_are_explained_before_any_download(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        parttrack.create("guided", **options)
+
+
+def test_options_can_be_given_as_text(weights):
+    options = parse_options("guided", ["size=448", f"model={weights.parent}"])
+    assert options == {"size": 448, "model": str(weights.parent)}
+    assert overlaps(follow("guided", FRAMES[:4], **options), SCENE.paths[0][:4]).min() > 0.85
+
+
+@needs_weights
+def test_the_network_gets_the_same_colours_from_every_order_of_channels():
+    frames = FRAMES[:8]
+    expected = follow("guided", frames)
+    reversed_frames = [frame[..., ::-1] for frame in frames]
+    assert follow("guided", reversed_frames, channels="bgr") == expected
+    for options in ({}, {"channels": "bgr"}):
+        adapter = OpenCVTracker("guided", **options)
+        adapter.init(reversed_frames[0], START)
+        for frame in reversed_frames[1:]:
+            adapter.update(frame)
+        assert adapter.result == expected[-1]
+
+
+@needs_weights
+def test_a_pickle_holds_no_weights():
+    tracker = parttrack.create("guided")
+    tracker.init(FRAMES[0], START)
+    for frame in FRAMES[1:]:
+        tracker.update(frame)
+    assert len(pickle.dumps(tracker)) < 5e6
+
+
+@needs_weights
+def test_a_loose_box_stays_loose():
+    results = follow("guided", FRAMES, Box(*START).scaled(1.5))
+    assert results[-1].box.iou(SCENE.paths[0][-1].scaled(1.5)) > 0.8
+
+
+@needs_weights
+def test_the_box_takes_the_shape_of_an_object_that_changes_quickly():
+    _, overlap = follow_scene("guided", Scene([glide(START, (100, 105, 110, 26), 20)], noise=2))
+    assert overlap[-1] > 0.75
+
+
+@needs_weights
+def test_the_box_keeps_its_size_while_the_object_is_partly_hidden():
+    bar = hidden([Box(100, 0, 50, 240)] * 30, range(10))
+    results, overlap = follow_scene("guided", Scene([[START] * 30], bar=bar, noise=2))
+    assert overlap.min() > 0.75
+    assert results[-1].state == "occluded"
+
+
+@needs_weights
+def test_a_lost_object_is_found_across_the_frame():
+    there = (520, 280, 56, 64)
+    scene = Scene([[START] * 6 + [None] * 6 + [there] * 30], size=(640, 360), noise=2)
+    results, overlap = follow_scene("guided", scene)
+    assert not any(result.found for result in results[8:12])
+    assert results[-1].found
+    assert overlap[-1] > 0.75
+
+
+@needs_weights
+def test_results_are_the_same_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr("parttrack.trackers.multi._THREADED_SECONDS", 0)
+    paths = [glide((20, 30, 40, 40), (40, 40, 40, 40), 8), glide(START, (150, 90, 48, 56), 8)]
+    scene, runs = Scene(paths, noise=2), []
+    for cores in (1, 2):
+        trackers = parttrack.MultiTracker("guided", cores=cores)
+        for id, path in enumerate(paths):
+            trackers.add(id, scene[0], path[0])
+        runs.append([trackers.update(frame) for frame in list(scene)[1:]])
+    assert runs[0] == runs[1]
+    assert np.min([runs[0][-1][id].box.iou(path[-1]) for id, path in enumerate(paths)]) > 0.8
