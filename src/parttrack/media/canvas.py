@@ -72,6 +72,11 @@ class Canvas:
         canvas._copy(_planes(planar))
         return canvas
 
+    @property
+    def black(self) -> tuple[int, int, int]:
+        """Black's value in each plane."""
+        return _as_yuv((0, 0, 0), self.tags)
+
     def fill(self, box: Box, colour: Colour, opacity: float = 1.0) -> None:
         """Paint the pixels in `box`, which may reach outside the picture."""
         x, y, w, h = box
