@@ -8,7 +8,7 @@ from parttrack import render
 from tests.io.rows import rows_of
 from tests.media.clips import read_plainly, write_clip
 
-ROWS = rows_of([(10, 10, 20, 20)])
+ROWS = rows_of([(10, 10, 20, 20)], times=[None])
 RATE, BEEP = 48_000, 1.0
 
 
@@ -73,7 +73,7 @@ def test_sound_stays_in_step(tmp_path, first, name, codec, layout, suffix, expec
     stamps = (first + np.cumsum([0] + [20, 60] * 15)).tolist()
     clip = write_clip(tmp_path / name, len(stamps), stamps=stamps, before=beeping(codec, layout))
     output = tmp_path / f"out{suffix}"
-    assert render(clip, ROWS, output) == []
+    assert "sound" not in " ".join(render(clip, ROWS, output))
     assert sound_of(output)[0] == [expected]
     assert beep_after_first_frame(output) == pytest.approx(BEEP - first / 1000, abs=0.004)
     times = np.array([time for time, _ in read_plainly(output)])
@@ -106,8 +106,8 @@ def test_joined_recordings_keep_all_their_sound(tmp_path):
 
 def test_sound_is_left_out_on_request_or_when_frames_are_retimed(tmp_path):
     clip = write_clip(tmp_path / "in.mp4", 5, before=beeping("aac"))
-    assert render(clip, ROWS, tmp_path / "mute.mp4", mute=True) == []
-    assert "left out" in render(clip, ROWS, tmp_path / "slow.mp4", fps=5)[0]
+    assert "sound" not in " ".join(render(clip, ROWS, tmp_path / "mute.mp4", mute=True))
+    assert "left out" in render(clip, ROWS, tmp_path / "slow.mp4", fps=5)[-1]
     assert sound_of(tmp_path / "mute.mp4") == sound_of(tmp_path / "slow.mp4") == ([], [])
     assert read_plainly(tmp_path / "slow.mp4")[-1][0] == pytest.approx(0.8)
 

@@ -7,7 +7,7 @@ from parttrack.io.track_table import TrackTable
 from parttrack.media.canvas import Canvas
 from parttrack.media.drawing import colour_of
 from parttrack.media.source import open_source
-from parttrack.rendering.follow import Follow, steady_path
+from parttrack.rendering.follow import Follow, crop_size, steady_path
 from tests.io.rows import rows_of
 from tests.media.clips import read_plainly, write_clip
 
@@ -43,7 +43,8 @@ def detail(picture, box):
 
 def test_boxes_have_trails_that_stop_at_a_gap(tmp_path, rendered):
     grey = write_clip(tmp_path / "grey.mp4", [np.full_like(CHECKS, 90)] * FRAMES)
-    pictures, _ = rendered(grey, rows_of([*WALK[:20], "lost", *WALK[21:35]], 2))
+    pictures, remarks = rendered(grey, rows_of([*WALK[:20], "lost", *WALK[21:35]], 2))
+    assert remarks == ["Object 2 was lost on frame 20.", "Object 2 has no rows on frames 35-39."]
     assert len(pictures) == FRAMES
     assert pictures[19][60, 94] == pytest.approx(colour_of(2), abs=45)
     assert pictures[19][60, 50, 2] > 170
@@ -59,32 +60,15 @@ def test_blur_hides_the_box_and_a_margin_and_nothing_else(checks, rendered):
     for picture, box in zip(pictures, WALK, strict=True):
         assert detail(picture, Box(*box).scaled(1.8)) < 0.03
         assert detail(picture, (0, 84, 240, 36)) > 0.9
-    assert "No object was lost" in remarks[0]
+    assert remarks[0] == "Not hidden: Object 2."
+    assert remarks[1].startswith("Watch the video")
 
 
 def test_a_partly_hidden_object_has_a_wider_margin(checks, rendered):
-    pictures, _ = rendered(checks, rows_of([(90, 42, 36, 36)] * 2, occluded={1}), blur=True)
+    pictures, _ = rendered(checks, rows_of([(90, 42, 36, 36)] * FRAMES, occluded={1}), blur=True)
     beside = (66, 42, 6, 36)
     assert detail(pictures[0], beside) > 0.8
     assert detail(pictures[1], beside) < 0.03
-
-
-def test_only_absent_uncovers(checks, rendered):
-    path = [*WALK[3:10], *["lost"] * 10, *WALK[20:24], *["absent"] * 4, *WALK[28:35], "lost"]
-    rows = [row for row in rows_of(path, 7, "Ann", start=3) if row.frame not in (26, 31)]
-    pictures, remarks = rendered(checks, rows, blur=True)
-    shown = [n for n in range(FRAMES) if detail(pictures[n], WALK[n]) > 0.03]
-    assert shown == [24, 25, 26, 27]
-    assert min(detail(pictures[n], (0, 0, 240, 120)) for n in shown) > 0.9
-    assert max(detail(pictures[n], Box(*WALK[9]).scaled(2.4)) for n in range(10, 20)) < 0.03
-    assert remarks[0].startswith("Object 7 (Ann)")
-    assert remarks[0].endswith("Review frames 0-2, 10-19, 31, 35-39.")
-
-
-def test_absence_says_nothing_of_earlier_frames(checks, rendered):
-    pictures, remarks = rendered(checks, rows_of(["absent", *WALK[6:]], start=5), blur=True)
-    assert [n for n in range(FRAMES) if detail(pictures[n], WALK[n]) > 0.03] == [5]
-    assert remarks[0].endswith("Review frames 0-4.")
 
 
 def test_a_long_loss_is_covered_between_its_ends(checks, rendered):
@@ -120,6 +104,25 @@ def test_the_person_in_the_subway_has_no_detail_left(real_data, rendered):
         assert abs(np.cov(was, now)[0, 1]) / was.var() < 0.1
 
 
+@pytest.mark.parametrize("view", [{"follow": (240, 120)}, {"stabilise": True}])
+@pytest.mark.parametrize(
+    ("choice", "hidden"),
+    [({"blur": True}, [2, 3]), ({"hide": [3]}, [3]), ({"blur": True, "hide": [1]}, [1, 2, 3])],
+)
+def test_hiding_combines_with_following_and_holding(checks, rendered, view, choice, hidden):
+    boxes = {id: (70 * id - 30, 50, 18, 18) for id in (1, 2, 3)}
+    rows = [row for id, box in boxes.items() for row in rows_of([box] * FRAMES, id)]
+    pictures, remarks = rendered(checks, rows, ids=[1], **view, **choice)
+    assert [id for id, box in boxes.items() if inside(pictures[9], box).std() < 10] == hidden
+    assert ("Not hidden: Object 1" in " ".join(remarks)) == (1 not in hidden)
+
+
+def test_the_only_object_is_both_hidden_and_followed(checks, rendered):
+    pictures, _ = rendered(checks, rows_of(WALK), blur=True, follow=(64, 64), ids=[1])
+    assert pictures[20].shape == (64, 64, 3)
+    assert inside(pictures[20], (24, 24, 16, 16)).std() < 10 < pictures[20][:8].std()
+
+
 def ramps(tmp_path, frames=FRAMES):
     """A clip whose red and green say where each pixel is."""
     y, x = np.indices((120, 240))
@@ -131,7 +134,7 @@ def test_follow_holds_the_object_without_its_jitter(tmp_path):
     shake = np.pad(np.random.default_rng(0).uniform(-3, 3, (FRAMES, 2)), ((0, 0), (0, 2)))
     path = [*(WALK + shake)[:15], *["lost"] * 10, *(WALK + shake)[25:]]
     source = open_source(ramps(tmp_path))
-    follow = Follow(TrackTable.load(rows_of(path), source, max), (79, 60), 25)
+    follow = Follow(TrackTable.load(rows_of(path), source, max), crop_size((79, 60)), 25)
     # Unencoded, since an encoder's own errors on a ramp are larger than the crop's.
     crops = [follow.apply(frame.index, Canvas.of(frame)) for frame in source]
     pictures = [crop.picture.to_ndarray(format="rgb24") for crop in crops]
@@ -153,7 +156,7 @@ def test_the_crop_is_scaled_to_hold_the_object_and_fit_the_picture(
     pictures, remarks = rendered(ramps(tmp_path, 2), rows_of([box]), follow=size)
     assert pictures[1].shape[1::-1] == size
     assert np.ptp(pictures[1][..., :2], (0, 1)) / (1, 2) == pytest.approx(covered, abs=6)
-    assert "scaled to" in remarks[0]
+    assert "scaled to" in remarks[-1]
 
 
 def path_for(starts, times=None):

@@ -1,4 +1,4 @@
-"""`parttrack render`: a track drawn, hidden or followed on its video."""
+"""`parttrack render`: a track drawn, hidden, followed or held still on its video."""
 
 import re
 from pathlib import Path
@@ -19,24 +19,41 @@ def render(
         typer.Option("-o", "--output", metavar="VIDEO", help="A .mp4, .mov, .mkv or .webm file."),
     ],
     blur: Annotated[
-        bool, typer.Option("--blur", help="Hide the objects, also while they are lost.")
+        bool,
+        typer.Option(
+            "--blur",
+            help="Hide the objects, also while they are lost. If --id chooses objects for another "
+            "effect, hide all the others.",
+        ),
     ] = False,
+    hide: Annotated[
+        list[int] | None,
+        typer.Option(metavar="ID", help="Hide this object, whatever else is done. Repeatable."),
+    ] = None,
     follow: Annotated[
         str | None,
         typer.Option(metavar="WxH", help="Make a steady crop of this size round one object."),
     ] = None,
+    stabilise: Annotated[
+        bool,
+        typer.Option(
+            "--stabilise",
+            "--stabilize",
+            help="Hold the objects still. One cancels shift; more also cancel roll and zoom.",
+        ),
+    ] = False,
     ids: IdOption = None,
     margin: Annotated[
         float | None,
         typer.Option(
             metavar="SHARE",
-            help="How far --blur reaches past a box, as a share of its size.  [default: 0.5]",
+            help="How far a cover reaches past a box, as a share of its size.  [default: 0.5]",
         ),
     ] = None,
     mute: Annotated[bool, typer.Option("--mute", help="Leave the sound out.")] = False,
     fps: FpsOption = None,
 ) -> None:
-    """Make a video with a track's objects marked, hidden or followed."""
+    """Make a video with a track's objects marked, hidden, followed or held still."""
     size = None if follow is None else _parse_size(follow)
 
     with reporting("Rendering") as progress:
@@ -45,7 +62,9 @@ def render(
             track,
             output,
             blur=blur,
+            hide=hide or (),
             follow=size,
+            stabilise=stabilise,
             ids=ids or (),
             margin=margin,
             mute=mute,

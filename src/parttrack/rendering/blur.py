@@ -1,125 +1,153 @@
 """Hiding objects, on the safe side wherever the track does not say where they are."""
 
-import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from parttrack.arrays import Integers, Mask
+from parttrack.analysis.stretches import Stretch, StretchKind, rank_doubtful
+from parttrack.analysis.tracks import stretches_of
 from parttrack.geometry import Box
-from parttrack.io.track_table import (
-    ABSENT,
-    OCCLUDED,
-    RowArray,
-    TrackTable,
-    boxes_of,
-    centres_of,
-    describe_frames,
-    is_located,
-)
+from parttrack.io.track_table import ABSENT, Rows, TrackTable, is_located, recorded_source
 from parttrack.media.canvas import Canvas
+from parttrack.media.frames import Source
+from parttrack.media.source import Location
+from parttrack.rendering.timing import rate_of
+from parttrack.rendering.whereabouts import runs_of, whereabouts
+from parttrack.text import frame_ranges
 
 MARGIN = 0.5
 """How far a cover reaches past each side of a box, as a share of the box's size."""
 _LARGEST_MARGIN = 10
-_LEAST_PIXELS = 4
-_WHILE_OCCLUDED = 0.25  # a box on a partly hidden object is less sure
 _CELLS = 3  # along a cover's longer side; a face takes about ten to recognise
-# A lost object's cover reaches further at once, and then keeps growing, in shares of its size.
-_LOST_AT_ONCE, _LOST_A_FRAME, _LOST_AT_MOST = 0.25, 0.02, 1.25
-_FRAMES_FOR_SPEED = 5
+_KEYFRAMES_SUGGESTED = 3
+
+Reason = Literal["widened", "absent", "outside"]
+_BARE: dict[StretchKind, Reason] = {StretchKind.ABSENT: "absent", StretchKind.OUTSIDE: "outside"}
+_SENTENCES: dict[Reason, str] = {
+    "widened": "{} has a wider cover where the track cannot vouch for its place. Review {}.",
+    "absent": "{} is not hidden where it is marked absent. Review {}.",
+    "outside": "{} is not hidden where it is taken to be outside the picture. Review {}.",
+}
 
 
-class Blur:
-    def __init__(self, track: TrackTable, margin: float) -> None:
+class Review(NamedTuple):
+    """Frames `first` to `last`, inclusive, that someone should check for one hidden object."""
+
+    id: int
+    first: int
+    last: int
+    reason: Reason
+    """Its cover is a widened guess; or it has none, being absent or outside the picture."""
+
+
+def covers(
+    source: Location | Source,
+    track: Rows,
+    *,
+    ids: Collection[int] = (),
+    margin: float | None = None,
+    fps: float | None = None,
+) -> "Covers":
+    """What `render` hides on each frame, and the frames to review. No picture is decoded.
+
+    The arguments are those of `render` with `blur=True`, and so is the `ValueError`.
+    """
+    with recorded_source(source, fps) as opened:
+        whole = TrackTable.load(track, opened, lambda done, total: None).at_rate(fps)
+        return Covers(whole.only(ids), stretches_of(whole), margin)
+
+
+class Covers:
+    """The rectangles that hide a track's objects. `parttrack.covers` makes them."""
+
+    review: list[Review]
+    """By id and frame."""
+    remarks: list[str]
+    """The same in sentences, with what would narrow the covers."""
+
+    def __init__(
+        self, track: TrackTable, stretches: Iterable[Stretch], margin: float | None = None
+    ) -> None:
+        margin = MARGIN if margin is None else margin
         if not 0 <= margin <= _LARGEST_MARGIN:
             raise ValueError(
                 f"--margin is a share of the box's size, from 0 to {_LARGEST_MARGIN}, such as "
                 f"{MARGIN}; not {margin:g}."
             )
-        self.remarks: list[str] = []
-        self._covers = []
-        frames = np.arange(track.source.count())
-        for indices in track.indices_by_object():
-            rows = track.table[indices]
-            if (rows["state"] == ABSENT).all():
-                continue
-            located = rows[is_located(rows)]
-            if not len(located):
-                raise ValueError(
-                    f"{track.title(rows)} has no box in {track.name}, so it cannot be hidden."
-                )
-            cover = _Cover(rows, margin)
-            self._covers.append(cover)
-            if len(guessed := np.setdiff1d(frames[~cover.is_absent(frames)], located["frame"])):
-                self.remarks.append(
-                    f"{track.title(rows)} is lost or untracked at times, and its cover is then an "
-                    f"enlarged guess. Review {describe_frames(guessed)}."
-                )
-        if not self._covers:
-            raise ValueError(f"{track.name} has no box, so there is nothing to hide.")
-        if not self.remarks:
-            self.remarks.append("No object was lost. Watch the video before you share it.")
+        _check_boxes(track)
+        source, rate = track.source, float(rate_of(track))
+        by_object = defaultdict(list)
+        for stretch in stretches:
+            by_object[stretch.id].append(stretch)
+        self.review, frames, corners = [], [], []
+        for id, indices in zip(track.ids, track.indices_by_object(), strict=True):
+            where = whereabouts(track.table[indices], by_object[id], source.count(), rate, margin)
+            frames.append(where.frames)
+            corners.append(where.corners.clip(0, (source.width, source.height) * 2))
+            widened = np.zeros(source.count(), bool)
+            widened[where.frames] = where.suspect
+            self.review += [Review(id, at, end - 1, "widened") for at, end in runs_of(widened)]
+            bare = (each for each in by_object[id] if each.kind in _BARE)
+            self.review += [Review(id, each.first, each.last, _BARE[each.kind]) for each in bare]
+        self.review.sort()
+        order = np.argsort(np.concatenate(frames), kind="stable")
+        self._frames, self._corners = np.concatenate(frames)[order], np.concatenate(corners)[order]
+        self._picture = Box(0.0, 0.0, float(source.width), float(source.height))
+        self.remarks = _describe(self.review, track.titles())
+        self.remarks += _advice(self.review, [each for id in track.ids for each in by_object[id]])
+
+    def at(self, frame: int) -> list[Box]:
+        """What is hidden on `frame`, within the picture. It may be the whole picture."""
+        corners = self._corners[slice(*self._frames.searchsorted([frame, frame + 1]))].tolist()
+        boxes = [Box(left, top, right - left, bottom - top) for left, top, right, bottom in corners]
+        return [self._picture] if self._picture in boxes else [box for box in boxes if box.area]
 
     def apply(self, frame: int, canvas: Canvas) -> Canvas:
-        for cover in self._covers:
-            for region in cover.regions(frame):
-                canvas.smear(region, max(region.w, region.h) / _CELLS)
+        for box in self.at(frame):
+            # An odd picture's canvas repeats its last row or column, which `smear` rounds out to.
+            canvas.smear(box, max(box.w, box.h) / _CELLS)
         return canvas
 
 
-class _Cover:
-    """Where one object may be. Only a row that says "absent" uncovers it, until its next row."""
-
-    def __init__(self, rows: RowArray, margin: float) -> None:
-        self._margin = margin
-        self._row_frames = rows["frame"].copy()
-        self._absent = np.append(False, rows["state"] == ABSENT)  # nothing is known before row one
-        located = rows[is_located(rows)]
-        self._frames = located["frame"].copy()
-        self._occluded = located["state"] == OCCLUDED
-        self._boxes, self._centres = boxes_of(located), centres_of(located)
-
-    def is_absent(self, frames: int | Integers) -> Mask:
-        return np.asarray(self._absent[self._row_frames.searchsorted(frames, "right")])
-
-    def regions(self, frame: int) -> Iterator[Box]:
-        if self.is_absent(frame):
-            return
-        after = int(self._frames.searchsorted(frame))
-        before, has_after = after - 1, after < len(self._frames)
-        if has_after and self._frames[after] == frame:
-            margin = self._margin + _WHILE_OCCLUDED * bool(self._occluded[after])
-            yield _grown(Box(*self._boxes[after].tolist()), margin)
-            return
-        if before >= 0:
-            yield self._around(before, frame)
-        if has_after:
-            yield self._around(after, frame)
-        if before >= 0 and has_after:
-            start, end = self._frames[before : after + 1]
-            share = (frame - start) / (end - start)
-            between = (1 - share) * self._boxes[before] + share * self._boxes[after]
-            yield self._enlarged(Box(*between.tolist()), min(frame - start, end - frame), 0)
-
-    def _around(self, index: int, frame: int) -> Box:
-        """Where the object may be on `frame`, to judge by one box and its speed there."""
-        gone = frame - int(self._frames[index])
-        other = index - _FRAMES_FOR_SPEED if gone > 0 else index + _FRAMES_FOR_SPEED
-        other = min(max(other, 0), len(self._frames) - 1)
-        distance = math.dist(self._centres[index], self._centres[other])
-        speed = distance / max(abs(self._frames[index] - self._frames[other]), 1)
-        return self._enlarged(Box(*self._boxes[index].tolist()), abs(gone), speed)
-
-    def _enlarged(self, box: Box, frames: int, speed: float) -> Box:
-        growth = frames * (_LOST_A_FRAME + speed / _size(box))
-        return _grown(box, self._margin + min(_LOST_AT_ONCE + growth, _LOST_AT_MOST))
+def _check_boxes(track: TrackTable) -> None:
+    for indices in track.indices_by_object():
+        rows = track.table[indices]
+        if not is_located(rows).any() and (rows["state"] != ABSENT).any():
+            raise ValueError(
+                f"{track.title(rows)} has no box in {track.name}, so it cannot be hidden."
+            )
+    if not is_located(track.table).any():
+        raise ValueError(f"{track.name} has no box, so there is nothing to hide.")
 
 
-def _size(box: Box) -> float:
-    return max(math.sqrt(box.area), 1)
+def _describe(review: list[Review], titles: dict[int, str]) -> list[str]:
+    """Every range is named, however many there are, since each may show the object."""
+    ranges = defaultdict(list)
+    for id, first, last, reason in review:
+        ranges[id, reason].append((first, last))
+    return [
+        sentence.format(title, frame_ranges(ranges[id, reason]))
+        for id, title in titles.items()
+        for reason, sentence in _SENTENCES.items()
+        if (id, reason) in ranges
+    ]
 
 
-def _grown(box: Box, share: float) -> Box:
-    reach = max(share * _size(box), _LEAST_PIXELS)
-    return Box.around(*box.centre, box.w + 2 * reach, box.h + 2 * reach)
+def _advice(review: list[Review], stretches: list[Stretch]) -> list[str]:
+    lines = []
+    if any(each.reason == "widened" for each in review):
+        lines.append(
+            "To narrow a cover, add a keyframe where the object shows, or mark it absent where "
+            "it does not, and track again."
+        )
+    if worst := rank_doubtful(stretches)[:_KEYFRAMES_SUGGESTED]:
+        places = ", ".join(f"frame {each.middle} of object {each.id}" for each in worst)
+        lines.append(f"A keyframe helps most on {places}.")
+    untracked = [each for each in stretches if each.kind is StretchKind.NO_ROWS]
+    if any(each.first == 0 for each in untracked):
+        lines.append("Track with --backward to reach the frames before an object's first box.")
+    if any(each.first > 0 for each in untracked):
+        lines.append("Track to the end, with no --end or --stop-after-lost, to fill missing rows.")
+    return [*lines, "Watch the video before you share it: a tracker can be wrong without a sign."]

@@ -13,7 +13,6 @@ _TRAIL_POINTS = 10, 300
 
 class Boxes:
     def __init__(self, track: TrackTable, rate: float) -> None:
-        self.remarks: list[str] = []
         self._rows = track.rows()
         self._next = next(self._rows, None)
         fewest, most = _TRAIL_POINTS

@@ -21,15 +21,20 @@ _FASTEST_PAN = 0.1
 """Across a gap, in crops a frame."""
 
 
+def crop_size(size: tuple[int, int]) -> tuple[int, int]:
+    """`size`, checked, with the even sides that encoders need."""
+    width, height = size
+    if min(size) < _SMALLEST_SIDE or max(size) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise ValueError(
+            f"--follow takes sides from {_SMALLEST_SIDE} to {MAX_SIDE} pixels, and at most "
+            f"{MAX_PIXELS // 10**6} megapixels; not {width}x{height}."
+        )
+    return width + width % 2, height + height % 2
+
+
 class Follow:
     def __init__(self, track: TrackTable, size: tuple[int, int], rate: float) -> None:
-        width, height = size
-        if min(size) < _SMALLEST_SIDE or max(size) > MAX_SIDE or width * height > MAX_PIXELS:
-            raise ValueError(
-                f"--follow takes sides from {_SMALLEST_SIDE} to {MAX_SIDE} pixels, and at most "
-                f"{MAX_PIXELS // 10**6} megapixels; not {width}x{height}."
-            )
-        self._size = width, height = width + width % 2, height + height % 2
+        self._size = width, height = size
         source, rows = track.source, track.single("--follow")
         seen = track.visible()
         rows = seen if len(seen) else rows

@@ -30,22 +30,20 @@ def video_output(
     *,
     survives: tuple[type[BaseException], ...] = (BaseException,),
 ) -> Iterator[VideoWriter]:
-    """A writer for frames of `source`, whose video replaces `path`.
+    """A writer for frames of `source`, whose video replaces `path` once it is complete.
 
-    So does a video that is cut off by one of the exceptions that it `survives`, if it plays.
+    One that is cut off by an exception that it `survives` is kept, if it plays, and
+    replaces nothing.
     """
-    fault: BaseException | None = None
-    with atomic_output(path) as scratch:
-        writer = VideoWriter(scratch, rate or source.rate, source.pixel_aspect)
-        try:
-            with writer:
-                yield writer
-        except survives as error:
-            if not writer.written or not _plays(scratch):
-                raise
-            fault = error
-    if fault:
-        raise fault
+
+    def is_worth_keeping(error: BaseException, draft: Path) -> bool:
+        return isinstance(error, survives) and _plays(draft)
+
+    with (
+        atomic_output(path, keep_if=is_worth_keeping) as draft,
+        VideoWriter(draft, rate or source.rate, source.pixel_aspect) as writer,
+    ):
+        yield writer
 
 
 def _plays(path: Path) -> bool:
