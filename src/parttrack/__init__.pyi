@@ -14,6 +14,7 @@ from .io.track_files import write_track as write_track
 from .pipeline.batch import ClipResult as ClipResult
 from .pipeline.batch import batch as batch
 from .pipeline.runner import track as track
+from .rendering.blur import covers as covers
 from .rendering.video import render as render
 from .trackers.contract import Tracker as Tracker
 from .trackers.fusion import FusionTracker as FusionTracker
