@@ -37,6 +37,7 @@ def everything():
     [
         ("-o clip.mp4", "also an input"),
         ("-o out.txt", "not the name of a video"),
+        ("-o out.mp4 --model weights", "goes with --outline"),
         ("-o out.mp4 --hide 2", "no object 2"),
         ("-o out.mp4 --hide 1 --id 1", "--id has no effect"),
         ("-o out.mp4 --follow 32", "such as 640x360"),

@@ -42,6 +42,9 @@ def render(
             help="Hold the objects still. One cancels shift; more also cancel roll and zoom.",
         ),
     ] = False,
+    outline: Annotated[
+        bool, typer.Option("--outline", help="Draw the objects' masks. Needs the guided extra.")
+    ] = False,
     ids: IdOption = None,
     margin: Annotated[
         float | None,
@@ -49,6 +52,10 @@ def render(
             metavar="SHARE",
             help="How far a cover reaches past a box, as a share of its size.  [default: 0.5]",
         ),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="The weights for --outline, in place of a download."),
     ] = None,
     mute: Annotated[bool, typer.Option("--mute", help="Leave the sound out.")] = False,
     fps: FpsOption = None,
@@ -65,8 +72,10 @@ def render(
             hide=hide or (),
             follow=size,
             stabilise=stabilise,
+            outline=outline,
             ids=ids or (),
             margin=margin,
+            model=model,
             mute=mute,
             fps=fps,
             progress=progress,

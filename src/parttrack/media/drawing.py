@@ -7,6 +7,7 @@ from importlib.metadata import distribution
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from parttrack.arrays import Mask
 from parttrack.geometry import Box
 from parttrack.media.canvas import Canvas, Colour
 from parttrack.media.frames import Bytes
@@ -24,7 +25,7 @@ PALETTE: tuple[Colour, ...] = (
 )
 """Light enough for black text, and never the red that marks what is hidden or lost."""
 _RED, _BLACK, _WHITE = (235, 45, 45), (0, 0, 0), (255, 255, 255)
-_HIDDEN_OPACITY = 0.65
+_HIDDEN_OPACITY, _MASK_OPACITY = 0.65, 0.3
 _MAX_LABEL_LENGTH = 48
 
 
@@ -48,11 +49,26 @@ def draw_object(
         pieces = [dash for edge in seen for dash in _dashes(edge, 4 * line)]
     for piece in pieces:
         canvas.fill(piece, colour)
+    draw_caption(canvas, id, label, border, state)
+
+
+def draw_caption(canvas: Canvas, id: int, label: str, box: Box, state: State) -> None:
+    """An object's id and label, above `box` or else below it."""
     text = _caption(canvas, id, label, state)
     height, width = text.shape
-    left = min(max(border.x, 0), max(canvas.width - width, 0))
-    top = border.y - height if border.y >= height else border.y + border.h
-    _tag(canvas, left, min(max(top, 0), canvas.height - height), text, colour, _BLACK)
+    left = min(max(box.x, 0), max(canvas.width - width, 0))
+    top = box.y - height if box.y >= height else box.y + box.h
+    _tag(canvas, left, min(max(top, 0), canvas.height - height), text, colour_of(id), _BLACK)
+
+
+def draw_mask(canvas: Canvas, id: int, left: int, top: int, pixels: Mask) -> None:
+    """Tint `pixels`, whose corner is at `left` and `top`, with a line inside their edge."""
+    core = pixels
+    for _ in range(_line_width(canvas)):
+        padded = np.pad(core, 1)
+        core = core & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
+    opacities = np.where(core, _MASK_OPACITY, pixels) * 255
+    canvas.stencil(left, top, opacities.astype(np.uint8), colour_of(id))
 
 
 def draw_lost(canvas: Canvas, objects: Iterable[tuple[int, str]]) -> None:

@@ -1,8 +1,9 @@
 """Which effects a render has, on which objects, and in what order."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Protocol
+from os import PathLike
 
 from parttrack.analysis.remarks import GapRemarks
 from parttrack.analysis.tracks import stretches_of
@@ -15,11 +16,6 @@ from parttrack.rendering.follow import Follow, crop_size
 from parttrack.rendering.timing import rate_of
 
 
-class Step(Protocol):
-    def apply(self, frame: int, canvas: Canvas) -> Canvas:
-        """The picture to pass on, which may be `canvas` painted over. Frames come in order."""
-
-
 @dataclass(frozen=True)
 class Request:
     """The arguments of `render` that choose its effects."""
@@ -28,19 +24,23 @@ class Request:
     hide: Collection[int]
     follow: tuple[int, int] | None
     stabilise: bool
+    outline: bool
     ids: Collection[int]
     margin: float | None
+    model: str | PathLike[str] | None
 
     def __post_init__(self) -> None:
         if self.margin is not None and not (self.blur or self.hide):
             raise ValueError("--margin goes with --blur or --hide.")
+        if self.model is not None and not self.outline:
+            raise ValueError("--model goes with --outline.")
         if self.hide and self.ids and not (self.blur or self.has_subjects):
             raise ValueError("--id has no effect beside --hide alone. Use --hide for each object.")
 
     @property
     def has_subjects(self) -> bool:
         """Whether `ids` chooses objects to show, rather than to box or hide."""
-        return self.follow is not None or self.stabilise
+        return self.follow is not None or self.stabilise or self.outline
 
     def hidden(self, everyone: Collection[int]) -> set[int]:
         blurred = set(everyone) - set(self.ids) if self.has_subjects else set(self.ids)
@@ -48,49 +48,55 @@ class Request:
 
 
 class Effects:
-    """Paints on the source's picture, and then moves or crops it."""
+    """Hides, then draws, and then moves or crops the picture."""
 
     def __init__(self, track: TrackTable, request: Request) -> None:
         chosen, rate = track.only(request.ids), float(rate_of(track))
         hidden, stretches = request.hidden(track.ids), stretches_of(track)
         size = None if request.follow is None else crop_size(request.follow)
-        self._steps: list[Step] = []
-        self._stabiliser = None
-        titles = track.only(hidden).titles() if hidden else {}
-        if request.has_subjects or not hidden:
-            titles |= chosen.titles()
-        self._remarks = GapRemarks(stretches).sentences(titles)
-        if hidden:
-            covers = Covers(track.only(hidden), stretches, request.margin)
-            self._steps.append(covers)
-            if bare := [title for id, title in track.titles().items() if id not in hidden]:
-                self._remarks.append(f"Not hidden: {', '.join(bare)}.")
-            self._remarks += covers.remarks
+        concerned = hidden.union(chosen.ids) if request.has_subjects or not hidden else hidden
+        self._remarks = GapRemarks(stretches).sentences(track.only(concerned).titles())
+        self._covers = Covers(track.only(hidden), stretches, request.margin) if hidden else None
+        self._boxes = None if hidden or request.has_subjects else Boxes(chosen, rate)
+        self._follow = Follow(chosen, size, rate) if size and not request.stabilise else None
+        self._stabiliser = self._outlines = None
+        # These two are imported late, since Numba would slow the start of every other render.
         if request.stabilise:
-            from parttrack.rendering.stabilise import Stabiliser  # which loads Numba
+            from parttrack.rendering.stabilise import Stabiliser
 
             self._stabiliser = Stabiliser(chosen, size)
-            self._steps.append(self._stabiliser)
-            self._remarks += self._stabiliser.remarks
-        elif size:
-            follow = Follow(chosen, size, rate)
-            self._steps.append(follow)
-            self._remarks += follow.remarks
-        if not self._steps:
-            self._steps.append(Boxes(chosen, rate))
+        if request.outline:
+            from parttrack.rendering.outlines import Outlines
 
-    def apply(self, frame: SourceFrame) -> Canvas:
-        """The picture to write. Frames come in order."""
-        canvas = Canvas.of(frame)
-        if self._stabiliser:
-            self._stabiliser.measure(frame.index, canvas)
-        for step in self._steps:
-            canvas = step.apply(frame.index, canvas)
-        return canvas
+            self._outlines = Outlines(chosen, request.model)
+        if view := self._stabiliser or self._follow:
+            self._remarks += view.remarks
+        if self._covers:
+            if bare := [title for id, title in track.titles().items() if id not in hidden]:
+                self._remarks.append(f"Not hidden: {', '.join(bare)}.")
+            self._remarks += self._covers.remarks
+
+    def over(
+        self, frames: Iterable[SourceFrame]
+    ) -> Generator[tuple[SourceFrame, Canvas], None, None]:
+        """Each of `frames`, which come in order from the first, with the picture to write."""
+        outlines = self._outlines
+        masked = outlines.masks.over(frames) if outlines else ((frame, {}) for frame in frames)
+        with closing(masked):
+            for frame, masks in masked:
+                canvas = Canvas.of(frame)
+                if self._stabiliser:
+                    self._stabiliser.measure(frame.index, canvas)
+                if self._covers:
+                    self._covers.apply(frame.index, canvas)
+                if outlines:
+                    outlines.draw(frame.index, masks, canvas)
+                last = self._boxes or self._follow or self._stabiliser
+                yield frame, last.apply(frame.index, canvas) if last else canvas
 
     def add_remark(self, remark: str) -> None:
         self._remarks.append(remark)
 
     def remarks(self) -> list[str]:
         """What the user should know of the video so far."""
-        return list(self._remarks)
+        return self._remarks + (self._outlines.masks.remarks() if self._outlines else [])

@@ -30,8 +30,10 @@ def render(
     hide: Collection[int] = (),
     follow: tuple[int, int] | None = None,
     stabilise: bool = False,
+    outline: bool = False,
     ids: Collection[int] = (),
     margin: float | None = None,
+    model: str | PathLike[str] | None = None,
     mute: bool = False,
     fps: float | None = None,
     progress: Progress | None = None,
@@ -48,8 +50,10 @@ def render(
         hide: Hide these objects, whatever else is done.
         follow: The width and height of a crop that keeps one object in view.
         stabilise: Hold the objects still. One cancels shift; more also cancel roll and zoom.
+        outline: Draw the objects' masks. This needs the `guided` extra.
         ids: The objects to work on; by default all.
         margin: How far a cover reaches past each side of a box, as a share of the box's size.
+        model: A folder with the weights for `outline`, which are otherwise downloaded once.
         mute: Leave the sound out.
         fps: Gives images their times, and replaces a video's own.
         progress: Called with the frames done and their total. It may raise to cancel, which
@@ -63,7 +67,7 @@ def render(
         OSError: If the source is damaged or the disk is full. As after Ctrl-C, the video so far
             is kept, beside any earlier one, and the exception has the remarks as its notes.
     """
-    request = Request(blur, hide, follow, stabilise, ids, margin)
+    request = Request(blur, hide, follow, stabilise, outline, ids, margin, model)
     path = Path(output)
     check_video_name(path)
     progress = progress or (lambda done, total: None)
@@ -89,8 +93,9 @@ def _write(
         sound = None
         if isinstance(source, VideoSource) and not mute:
             sound = stack.enter_context(closing(Sound(source, writer, effects.add_remark)))
-        for frame in stack.enter_context(closing(prefetched(source.frames()))):
-            writer.write(effects.apply(frame), frame.time)
+        frames = stack.enter_context(closing(prefetched(source.frames())))
+        for frame, canvas in stack.enter_context(closing(effects.over(frames))):
+            writer.write(canvas, frame.time)
             if sound:
                 sound.copy_until(frame.time)
             if frame.garbled and garbled is None:
