@@ -150,6 +150,26 @@ def test_a_correction_in_a_backward_stretch_keeps_the_good_boxes_after_it(street
     assert [row.box for row in after[25:]] == [row.box for row in before[25:]]
 
 
+def test_the_next_object_through_the_door_is_not_the_one_that_left(street):
+    def car(n):
+        """One drives out on the right every 20 frames."""
+        return (148 + 3 * (n % 20), 20) if n % 20 < 15 else None
+
+    folder = save_images(street.with_name("road"), [squares(car(n)) for n in range(60)])
+    keys = [Keyframe(5, 1, square(*car(5))), Keyframe(28, 2, square(*car(28)))]
+    rows = list(track(folder, keys[:1]))
+    assert [row.frame for row in rows if row.box and row.frame > 15][:2] == [20, 21]
+    rows = list(track(folder, keys, backward=True, end=39))
+    assert [row.frame for row in rows if row.box and row.id == 1] == list(range(15))
+    assert [row.frame for row in rows if row.box and row.id == 2] == list(range(20, 35))
+    editable = EditableTrack(open_source(folder))
+    for chosen in (keys[:1], keys, keys[1:], keys, keys[:1]):
+        editable.set_keyframes(chosen, backward=True)
+        list(editable.compute())
+        plain = list(track(folder, chosen, backward=True))
+        assert list(editable.rows()) == plain == [r for n in range(60) for r in editable.rows_on(n)]
+
+
 def test_a_run_that_is_stopped_between_the_passes_gives_the_forward_rows(street):
     keys = [Keyframe(n, 1, square(*passer_by(n))) for n in (20, 39)]
     run, calls = Run.open(street, keys, Settings()), []

@@ -258,7 +258,7 @@ def test_the_forward_pass_pauses_for_each_group_of_backward_segments(twins):
     first, second, third = (Keyframe(n, 2, square(*lower(n))) for n in (7, 9, 12))
     segments = [Segment(first, "", 8), Segment(second, "", 11), Segment(third, "", 13)]
     segments += [Segment(second, "", 8, backward=True), Segment(third, "", 10, backward=True)]
-    steps = run_passes(open_source(twins), segments, Settings(), lambda frame, backward: {})
+    steps = run_passes(open_source(twins), segments, Settings(), lambda frame, backward: [])
     assert [(step.frame.index, step.open_from) for step in steps] == [
         *[(frame, 8) for frame in (7, 8, 9, 9, 8)],
         *[(frame, 10) for frame in (10, 11, 12, 12, 11, 10)],

@@ -2,10 +2,11 @@
 
 import threading
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Container, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 from parttrack.analysis.stretches import Stretch, stretches_in
@@ -15,6 +16,7 @@ from parttrack.media.frames import Source
 from parttrack.pipeline.merging import merged
 from parttrack.pipeline.packed_parts import pack_parts, parts_for
 from parttrack.pipeline.passes import Step
+from parttrack.pipeline.returns import Origin, without_false_returns
 from parttrack.pipeline.scheduler import run_passes
 from parttrack.pipeline.segments import Segment, Settings, plan
 from parttrack.trackers.avoidance import EVERYWHERE
@@ -86,6 +88,7 @@ class EditableTrack:
         """Packed, by id, direction and frame."""
         self._consulted: dict[tuple[int, bool, int], list[Box]] = {}
         """As in `Step`, by id, direction and frame."""
+        self._returns: set[tuple[int, bool, int]] = set()
         self._lock = threading.RLock()
         self.restarts = 0
         """How often `compute` has dropped or merged rows, for a reader that keeps a copy."""
@@ -98,10 +101,10 @@ class EditableTrack:
         segments = plan(keyframes, self._source, settings)
         with self._lock:
             self._generation += 1
-            before = {_origin(segment): (segment, rows) for segment, rows in self._rows.items()}
+            before = {_identity(segment): (segment, rows) for segment, rows in self._rows.items()}
             removed, after = [], {}
             for segment in segments:
-                earlier, rows = before.pop(_origin(segment), (segment, []))
+                earlier, rows = before.pop(_identity(segment), (segment, []))
                 if earlier == segment:
                     after[segment] = rows
                     continue
@@ -163,10 +166,12 @@ class EditableTrack:
         Until both passes between two keyframes are complete, the rows there are one pass's.
         """
         with self._lock:
-            rows: dict[tuple[int, int], Row] = {}
+            frames: dict[int, dict[int, tuple[Row, Origin]]] = defaultdict(dict)
             for segment in sorted(self._rows, key=self._precedence):
-                rows |= {(row.frame, row.id): row for row in self._shown(segment)}
-        return (rows[place] for place in sorted(rows))
+                for row in self._shown(segment):
+                    frames[row.frame][row.id] = row, self._origin(segment, row.frame)
+        by_id = ([entry for _, entry in sorted(frames[n].items())] for n in sorted(frames))
+        return chain.from_iterable(map(without_false_returns, by_id))
 
     def rows_on(self, frame: int, *, parts: bool = False) -> list[Row]:
         """The rows so far on one frame, by id."""
@@ -179,8 +184,8 @@ class EditableTrack:
                 if parts:
                     packed = [(self._rows[s][n], self._parts[_place(s, frame)]) for s, n in passes]
                     row = replace(row, parts=parts_for(row.box, packed))
-                rows.append(row)
-            return rows
+                rows.append((row, self._origin(segment, frame)))
+            return without_false_returns(rows)
 
     def stretches(self) -> list[Stretch]:
         """Those of the rows so far."""
@@ -193,6 +198,11 @@ class EditableTrack:
 
     def _stored_on(self, frame: int) -> list[tuple[Segment, int]]:
         return [(s, index) for s, index in self._index.on(frame) if index < len(self._rows[s])]
+
+    def _origin(self, segment: Segment, frame: int) -> Origin:
+        if segment.backward:
+            return Origin.BACKWARD
+        return Origin.RETURN if _place(segment, frame) in self._returns else Origin.FORWARD
 
     def _precedence(self, segment: Segment) -> int:
         """Of an object's two segments on a frame, the one with the higher number is shown."""
@@ -219,22 +229,22 @@ class EditableTrack:
         """Track and store `segments`. Returns True if it ended because more became pending."""
         running = set(segments)
 
-        def stored_boxes(frame: int, backward: bool) -> dict[int, Box]:
+        def avoided(frame: int, backward: bool) -> list[Row]:
             with self._lock:
                 on_frame = self._index.on(frame)
                 visible = {s.keyframe.id: (s, n) for s, n in on_frame if backward or not s.backward}
                 # The pass's own segments may still hold rows from an earlier attempt.
-                rows = [
+                return [
                     row
                     for s, index in visible.values()
                     if s.backward != backward or s not in running
+                    if not backward or self._origin(s, frame) is not Origin.RETURN
                     for row in self._rows[s][index : index + 1]
                 ]
-            return {row.id: row.box for row in rows if row.box}
 
         if self._generation != generation:
             return False
-        with closing(run_passes(self._source, segments, self._settings, stored_boxes)) as steps:
+        with closing(run_passes(self._source, segments, self._settings, avoided)) as steps:
             for step in steps:
                 with self._lock:
                     if self._generation != generation:
@@ -264,11 +274,15 @@ class EditableTrack:
         changes = []
         for segment, row in zip(step.segments, step.rows, strict=True):
             rows, index = self._rows[segment], segment.frames.index(row.frame)
-            if (earlier := rows[index : index + 1]) != [row]:
+            was_return = _place(segment, row.frame) in self._returns
+            earlier = rows[index : index + 1]
+            if earlier != [row] or was_return != (row.id in step.returns):
                 changes += [_Change.of(segment, earlier), _Change.of(segment, [row])]
             rows[index : index + 1] = [replace(row, parts=())]
             self._parts[_place(segment, row.frame)] = pack_parts(row.parts)
             self._consulted[_place(segment, row.frame)] = step.consulted.get(row.id, [])
+            note = self._returns.add if row.id in step.returns else self._returns.discard
+            note(_place(segment, row.frame))
         return changes
 
     def _invalidate(self, changes: list[_Change], spared: Container[Segment] = ()) -> bool:
@@ -304,7 +318,7 @@ class EditableTrack:
                     yield segment
 
 
-def _origin(segment: Segment) -> tuple[object, ...]:
+def _identity(segment: Segment) -> tuple[object, ...]:
     """All that decides a segment's rows, apart from its length, its label and other objects."""
     key = segment.keyframe
     return key.id, key.frame, key.box, segment.backward, segment.is_toward_absence

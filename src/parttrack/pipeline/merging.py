@@ -16,8 +16,8 @@ from parttrack.analysis.edges import Size
 from parttrack.geometry import Box
 from parttrack.io.rows import Row
 from parttrack.pipeline.bridging import bridged
+from parttrack.pipeline.returns import row_without_box
 from parttrack.pipeline.segments import Segment
-from parttrack.trackers.result import State
 
 PassRows: TypeAlias = Callable[[], Iterable[Row]]
 """Gives a pass's rows on a backward segment's frames, by rising frame, as often as it is called."""
@@ -111,8 +111,7 @@ def merged(segment: Segment, forward: PassRows, backward: PassRows, size: Size) 
 
 def _combined(row: Row, estimates: list[_Estimate]) -> Row:
     if not estimates:
-        confidence = row.confidence if row.box is None else 0.0
-        return replace(row, box=None, confidence=confidence, state=State.LOST, parts=())
+        return row_without_box(row)
     best, *rest = sorted(estimates, key=lambda estimate: -estimate.weight)
     box, agreement, rivalry = best.box, 0.0, _MIN_RIVALRY
     for other in rest:

@@ -2,26 +2,27 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Hashable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
 from parttrack.analysis.edges import Size
-from parttrack.geometry import Box
+from parttrack.geometry import Box, is_taken
 from parttrack.io.rows import Row
 from parttrack.media.frames import Frames, Source, SourceFrame
 from parttrack.media.prefetch import prefetched
 from parttrack.pipeline.entrances import EntranceWatch
 from parttrack.pipeline.recent_frames import RecentFrames
+from parttrack.pipeline.returns import ExitWatch, row_without_box
 from parttrack.pipeline.segments import Segment, Settings, overlapping
+from parttrack.trackers.contract import Tracker
 from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.result import Result, State
 
-OtherBoxes: TypeAlias = Callable[[int], Mapping[int, Box]]
-"""Gives the boxes, by id, that objects outside a pass have on a frame."""
+OtherRows: TypeAlias = Callable[[int], Sequence[Row]]
+"""Gives the rows that objects outside a pass have on a frame."""
 _Pictures: TypeAlias = Generator[tuple[SourceFrame, NDArray[Any]], None, None]
 _CLOCK_ROUNDING = 1e-9
 
@@ -36,17 +37,19 @@ class Step(NamedTuple):
     """The segment of each row."""
     consulted: Mapping[Hashable, list[Box]]
     """By id, the regions in which other objects' boxes could affect the row."""
+    ended: Sequence[Segment]
+    """The segments that have no further rows."""
+    returns: Container[int]
+    """The ids of the objects that have left the picture since their keyframes, going forward."""
     open_from: float = math.inf
     """The lowest frame that a backward pass has yet to cover. The scheduler sets it."""
-    ended: Sequence[Segment] = ()
-    """The segments that have no further rows."""
 
 
 def run_pass(
     source: Source,
     segments: Sequence[Segment],
     settings: Settings,
-    others: OtherBoxes,
+    others: OtherRows,
     recent: RecentFrames,
 ) -> Generator[Step, None, None]:
     """Track `segments`, which all run the same way, giving each frame with its rows.
@@ -76,34 +79,48 @@ class _Objects:
         self._lost_since: dict[int, float] = {}
         self._size = size
         self._entrances: dict[int, EntranceWatch] = {}
+        self._exits: dict[int, ExitWatch] = {}
+        self._on_leaving: dict[int, tuple[Tracker, Result]] = {}
+        """The trackers of the objects that have left, as they were then."""
 
     @property
     def finished(self) -> bool:
         return not self._current and not self._coming
 
-    def advance(self, frame: SourceFrame, pixels: NDArray[Any], others: Mapping[int, Box]) -> Step:
+    def advance(self, frame: SourceFrame, pixels: NDArray[Any], others: Sequence[Row]) -> Step:
         starting = {segment.keyframe.id: segment for segment in self._coming.pop(frame.index, ())}
         for id in starting.keys() & self._current.keys():
             self._end(id)
         given = {id: s.keyframe.box for id, s in starting.items() if s.keyframe.box is not None}
         # An object does not avoid the box that another pass gave it.
-        avoided = {id: box for id, box in others.items() if id not in self._current}
+        avoided = {row.id: row.box for row in others if row.box and row.id not in self._current}
+        checked = self._undo_false_returns(
+            [*given.values(), *(row.box for row in others if row.box and row.keyframe)]
+        )
         results = self._trackers.update(pixels, others=avoided | given)
         results |= {id: self._trackers.add(id, pixels, box) for id, box in given.items()}
+        for id, box in checked.items():
+            self._trackers.consulted[id].append(box)
         self._current |= starting
-        ended: list[Segment] = []
-        step = Step(frame, [], [], self._trackers.consulted, ended=ended)
+        return self._step(frame, results)
+
+    def _step(self, frame: SourceFrame, results: Mapping[Hashable, Result]) -> Step:
+        rows, segments, ended = [], [], []
         for id, segment in sorted(self._current.items()):
             row = _row(frame, segment, results.get(id))
             if segment.backward:
                 row = self._until_entrance(segment, row)
+            elif id in results:
+                self._watch_exit(row)
             if not (segment.backward and row.keyframe):  # the forward segment has that row
-                step.rows.append(row)
-                step.segments.append(segment)
+                rows.append(row)
+                segments.append(segment)
             if frame.index == segment.last or self._gives_up(row):
                 ended.append(segment)
-                self._end(id)
-        return step
+        consulted, returns = self._trackers.consulted, set(self._on_leaving)
+        for segment in ended:
+            self._end(segment.keyframe.id)
+        return Step(frame, rows, segments, consulted, ended, returns)
 
     def _until_entrance(self, segment: Segment, row: Row) -> Row:
         """`row`, or one without a box once the pass has gone back past the object's entrance."""
@@ -118,7 +135,25 @@ class _Objects:
             elif box == row.box:
                 return row
         state = State.ABSENT if entrance.passed and segment.is_toward_absence else State.LOST
-        return replace(row, box=None, confidence=0.0, state=state, parts=())
+        return row_without_box(row, state)
+
+    def _watch_exit(self, row: Row) -> None:
+        if row.keyframe:
+            self._exits[row.id] = ExitWatch(self._size)
+        watch = self._exits[row.id]
+        watch.note(row.frame, row.box)
+        if not watch.has_left:
+            self._on_leaving.pop(row.id, None)
+        elif row.id not in self._on_leaving:
+            self._on_leaving[row.id] = self._trackers._snapshot(row.id)
+
+    def _undo_false_returns(self, keyframes: Sequence[Box]) -> dict[int, Box]:
+        """Lose each returned object that the user says is another. Gives the boxes checked."""
+        returned = {id: r.box for id in self._on_leaving if (r := self._trackers[id]).found}
+        for id, box in returned.items():
+            if is_taken(box, keyframes):
+                self._trackers._restore(id, self._on_leaving[id])
+        return returned
 
     def _gives_up(self, row: Row) -> bool:
         if row.state is not State.LOST or self._patience is None or row.time is None:
@@ -129,6 +164,7 @@ class _Objects:
 
     def _end(self, id: int) -> None:
         del self._current[id]
+        self._on_leaving.pop(id, None)
         if id in self._trackers:
             self._trackers.remove(id)
 

@@ -179,7 +179,7 @@ class Run:
                 held = (rows for rows in buffer.take(before) if self._is_wanted(rows[0].frame))
                 return self._with_frames(held) if pictures else (FrameRows(r, None) for r in held)
 
-            steps = run_passes(self.source, self._segments, self.settings, buffer.boxes)
+            steps = run_passes(self.source, self._segments, self.settings, buffer.avoided)
             open_from = 0.0
             try:
                 with closing(steps):

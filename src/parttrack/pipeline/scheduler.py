@@ -1,25 +1,25 @@
 """The order of the forward and backward passes, for a streamed run and for the page alike."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from typing import TypeAlias
 
-from parttrack.geometry import Box
+from parttrack.io.rows import Row
 from parttrack.media.frames import BrokenSourceError, Source
 from parttrack.pipeline.passes import Step, run_pass
 from parttrack.pipeline.recent_frames import RecentFrames
 from parttrack.pipeline.segments import Segment, Settings, overlapping
 
-StoredBoxes: TypeAlias = Callable[[int, bool], Mapping[int, Box]]
-"""Given a frame and whether the pass runs backward, the boxes by id that the pass must avoid.
+StoredRows: TypeAlias = Callable[[int, bool], Sequence[Row]]
+"""Given a frame and whether the pass runs backward, the rows whose boxes the pass must avoid.
 
-A forward pass sees only forward rows, so tracking backward never changes one. A backward pass
-sees each object's backward row or, where it has no backward segment, its forward row.
+A forward pass sees only forward rows. A backward pass sees each object's backward row or, where it
+has no backward segment, its forward row, unless that is a return.
 """
 
 
 def run_passes(
-    source: Source, segments: Sequence[Segment], settings: Settings, stored: StoredBoxes
+    source: Source, segments: Sequence[Segment], settings: Settings, stored: StoredRows
 ) -> Generator[Step, None, None]:
     """Track `segments`. Store each step where `stored` finds it before asking for the next.
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from functools import partial
 from time import thread_time
 from typing import Any, Self
@@ -103,6 +104,13 @@ class MultiTracker(Mapping[Hashable, Result]):
 
     def close(self) -> None:
         """Does nothing: no thread outlives an `update`, so it is always safe to fork or pickle."""
+
+    def _snapshot(self, id: Hashable) -> tuple[Tracker, Result]:
+        return deepcopy(self._trackers[id]), self._results[id]
+
+    def _restore(self, id: Hashable, snapshot: tuple[Tracker, Result]) -> None:
+        """Make an object's tracker forget all that it has seen since `snapshot`."""
+        self._trackers[id], self._results[id] = deepcopy(snapshot)
 
     def _update_all(
         self, frame: Picture, avoiding: Mapping[Hashable, AvoidedBoxes]
