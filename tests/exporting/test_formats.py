@@ -34,12 +34,6 @@ def clip(tmp_path_factory):
     return write_clip(tmp_path_factory.mktemp("clips") / "a <b> & [1] %d.mp4", 8)
 
 
-@pytest.fixture(scope="module")
-def supervision():
-    with warnings.catch_warnings(action="ignore"):
-        return pytest.importorskip("supervision")
-
-
 def corners(box):
     x, y, w, h = box
     return [x, y, x + w, y + h]
@@ -273,7 +267,7 @@ def test_yolo_fills_an_empty_folder_but_never_replaces_a_file(clip, tmp_path):
         export(clip, rows_of(DOG) + rows_of(["lost"], 2), "yolo", tmp_path / "new")
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", [name for name in FORMATS if not FORMATS[name].needs_masks])
 def test_cancelling_leaves_nothing(clip, tmp_path, name):
     def cancel(done, total):
         if done == total:
@@ -284,7 +278,7 @@ def test_cancelling_leaves_nothing(clip, tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", sorted(FORMATS.keys() - {"yolo"}))
+@pytest.mark.parametrize("name", [name for name in FORMATS if FORMATS[name].lines])
 def test_text_needs_no_frames(clip, tmp_path, monkeypatch, name):
     source = VideoSource(clip)
     monkeypatch.setattr("parttrack.media.video.decode_checked", None)

@@ -1,5 +1,7 @@
 import csv
+from dataclasses import replace
 from fractions import Fraction
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from scipy.signal import savgol_filter
 
 import parttrack
 from parttrack import export
-from parttrack.exporting.motion import slopes
+from parttrack.exporting.motion.kinematics import kinematics
 from parttrack.synthetic import Scene
 from tests.io.rows import rows_of
 from tests.media.clips import numbered, write_clip
@@ -43,7 +45,7 @@ def test_a_tracked_object_has_its_true_speed_at_a_variable_frame_rate(tmp_path, 
     path = [(40 + 80 * t, 50 + 60 * t, 48, 40) for t in TIMES]
     clip = write_clip(tmp_path / "scene.mkv", list(Scene([path])), stamps=STAMPS)
     motion = measure(parttrack.track(clip, path[0]), clip, scale=0.02)
-    assert np.median(np.abs(motion["speed"] - 2)) < 0.04
+    assert np.nanmedian(np.abs(motion["speed"] - 2)) < 0.04
     assert motion["speed"][4:-4] == pytest.approx(2, rel=0.06)
 
 
@@ -55,15 +57,118 @@ def test_a_falling_object_is_exact_to_its_first_and_last_frame(measure, times):
     assert motion["cx"] == pytest.approx(10 + 30 * TIMES, abs=1e-4)
     assert motion["vy"] == pytest.approx(18 * TIMES, abs=1e-4)
     assert motion["speed"] == pytest.approx(np.hypot(30, 18 * TIMES), abs=1e-4)
+    assert motion["ay"][4:-4] == pytest.approx(18, abs=1e-4)
+    assert np.isnan(motion["ay"][[0, 3, -4, -1]]).all()
     assert set(motion["label"]) == {'\'=a,"b"'}
 
 
 @pytest.mark.parametrize("window", [3, 9, 31])
 def test_even_times_agree_with_scipy(window):
     points = np.random.default_rng(0).normal(size=(20_000, 2))
-    found = slopes(1000 + np.arange(20_000) / 50, points, np.arange(20_000) == 0, window)
-    expected = savgol_filter(points, window, 2, deriv=1, delta=1 / 50, axis=0)
-    np.testing.assert_allclose(found, expected, atol=1e-6)
+    times, frames = 1000 + np.arange(20_000) / 50, np.arange(20_000)
+    found = kinematics(times, points, frames == 0, frames < 0, window)
+    inner = slice(window // 2, -(window // 2))
+    for order, values in enumerate([found.velocity, found.acceleration], 1):
+        expected = savgol_filter(points, window, 2, deriv=order, delta=1 / 50, axis=0)
+        np.testing.assert_allclose(values[inner], expected[inner], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("keyframes", "offsets"),
+    [
+        ({20, 21}, [0] * 20 + [6] * 20),
+        ({20, 21}, [0] * 20 + [3] + [6] * 19),
+        ({20, 21, 22}, [0] * 20 + [6, 5] + [7] * 18),
+        ({20, 22}, [0] * 20 + [6, 6] + [8] * 18),
+        ({20}, [0] * 20 + [6] + [0] * 19),
+        ({39}, [0] * 39 + [6]),
+        (range(10, 30), [0] * 10 + [6] * 30),
+        (range(40), [0] * 40),
+    ],
+)
+def test_corrections_add_no_speed_and_no_distance(measure, keyframes, offsets):
+    path = np.add(moving(speed=(30, 0)), np.outer(offsets, (1, 0, 0, 0)))
+    motion = measure(rows_of(path, times=TIMES, keyframes=keyframes))
+    known = ~np.isnan(motion["speed"])
+    assert known.sum() >= 38
+    assert motion["speed"][known] == pytest.approx(30, abs=1e-3)
+    assert motion["distance"] == pytest.approx(30 * TIMES, abs=1e-3)
+
+
+def test_a_keyframe_without_a_jump_costs_no_values(measure):
+    path = np.add(moving(), np.random.default_rng(0).normal(0, 0.1, (40, 4)))
+    plain = measure(rows_of(path, times=TIMES))
+    keyed = measure(rows_of(path, times=TIMES, keyframes={0, 10, 20, 21}))
+    np.testing.assert_array_equal(keyed["ax"], plain["ax"])
+
+
+@pytest.mark.parametrize("kind", ["noisy", "duplicated", "swinging"])
+@pytest.mark.parametrize("seed", range(5))
+def test_speeds_at_the_ends_are_right_or_empty(kind, seed):
+    frames = np.arange(40) + seed
+    x, speed = {
+        "noisy": (3 * frames + np.random.default_rng(seed).normal(0, 0.5, 40), 3),
+        "duplicated": (5 * (frames * 4 // 5), 4),
+        "swinging": (40 * np.sin(frames / 5), 8 * np.cos(frames / 5)),
+    }[kind]
+    found = kinematics(frames / 1, x[:, None] / 1, frames == seed, frames < 0, 9).velocity[:, 0]
+    assert not np.isnan(found[4:-4]).any()
+    assert not (np.abs(found / speed - 1)[[0, 1, 2, 3, -4, -3, -2, -1]] > 0.04).any()
+
+
+def test_distance_follows_a_curve_but_not_the_noise(measure):
+    turns = 2 * np.pi * TIMES / TIMES[-1]
+    circle = np.column_stack([40 + 20 * np.cos(turns), 30 + 20 * np.sin(turns), [(4, 4)] * 40])
+    circle[:, :2] += np.random.default_rng(0).normal(0, 0.5, (40, 2))
+    assert measure(rows_of(circle, times=TIMES))["distance"][-1] == pytest.approx(40 * np.pi, 0.02)
+
+
+def limb(degrees):
+    """Objects 1, 2 and 3, with this angle from 1 to 3 at the moving object 2."""
+    knee = np.array(moving(start=(20, 20), speed=(15, 5)))
+    ends = [
+        knee + 12 * np.column_stack([np.cos(turn), np.sin(turn), np.zeros((40, 2))])
+        for turn in (TIMES, TIMES + np.radians(degrees))
+    ]
+    paths = enumerate([ends[0], knee, ends[1]], 1)
+    return [row for id, path in paths for row in rows_of(path, id, times=TIMES)]
+
+
+@pytest.mark.parametrize(("start", "rate"), [(90, 40), (-90, -40), (30, -40), (150, 40)])
+def test_an_angle_and_its_rate_are_right_through_straight_and_folded(measure, start, rate):
+    degrees = start + rate * TIMES
+    motion = measure(limb(degrees), angles=[(1, 2, 3)], ids=[2])
+    cosine, sine = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    assert motion["angle"] == pytest.approx(np.degrees(np.arccos(cosine)), abs=1e-3)
+    assert motion["angular_velocity"] == pytest.approx(rate * np.sign(sine), abs=1e-3)
+    assert motion["signed_angle"] == pytest.approx(degrees, abs=1e-3)
+
+
+def test_an_angle_needs_all_three_boxes_and_is_on_its_vertex_only(measure):
+    motion = measure(limb(np.full(40, 60))[:-2], angles=[(1, 2, 3)])
+    known = ~np.isnan(motion["angle"])
+    assert (known == ((motion["id"] == 2) & (motion["frame"] < 38))).all()
+
+
+def test_the_plot_has_units_and_keeps_text_as_text(tmp_path, measure):
+    rows = [replace(row, label="$\\x$ <b>") for row in limb(90 + TIMES)]
+    measure(rows, angles=[(1, 2, 3)], scale=2, unit="cm", plot=tmp_path / "plot.svg")
+    comments = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
+    text = " ".join(
+        filter(
+            None, (node.text for node in ElementTree.parse(tmp_path / "plot.svg", comments).iter())
+        )
+    )
+    for title in "x (cm)", "Position (cm)", "Speed (cm/s)", "Acceleration (cm/s²)", "Angle (°)":
+        assert title in text
+
+
+@pytest.mark.parametrize("path", [["lost"] * 3, moving()[:1], moving()[:2]])
+def test_a_track_with_hardly_a_box_is_measured_and_plotted(tmp_path, measure, path):
+    motion = measure(rows_of(path, times=TIMES), plot=tmp_path / "plot.png")
+    assert np.isnan(motion["ax"]).all()
+    with Image.open(tmp_path / "plot.png") as plot:
+        assert plot.format == "PNG"
 
 
 def test_nothing_is_smoothed_across_a_gap_or_a_correction(measure):

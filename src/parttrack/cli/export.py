@@ -14,7 +14,12 @@ def export(
     source: RecordingArgument,
     track: TrackArgument,
     format: Annotated[
-        str, typer.Option(metavar="NAME", help="cvat, mot, mot-gt, yolo, otb, jsonl or motion.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="A text: cvat, mot, mot-gt, otb, jsonl or motion. "
+            "A set of images: yolo, yolo-seg, yolo-obb, coco or masks.",
+        ),
     ],
     output: Annotated[
         Path | None,
@@ -22,12 +27,19 @@ def export(
             "-o",
             "--output",
             metavar="PATH",
-            help="The file; else standard output. For yolo, a new folder or a .zip file.",
+            help="The file; else standard output. For a set, a new folder or a .zip file.",
         ),
     ] = None,
     ids: IdOption = None,
     every: Annotated[
-        int | None, typer.Option(metavar="N", help="yolo: take one frame in N.")
+        int | None, typer.Option(metavar="N", help="A set: take one frame in N.")
+    ] = None,
+    boxes_only: Annotated[
+        bool, typer.Option("--boxes-only", help="coco: leave the masks out.")
+    ] = False,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Masks: the weights, in place of a download."),
     ] = None,
     scale: Annotated[
         str | None,
@@ -39,7 +51,28 @@ def export(
     ] = None,
     relative_to: Annotated[
         int | None,
-        typer.Option(metavar="ID", help="motion: a fixed landmark to measure from."),
+        typer.Option(metavar="ID", help="motion: a fixed object to measure from."),
+    ] = None,
+    landmark: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID=X,Y",
+            help="motion: the real coordinates of a fixed object. Give four or more to cancel "
+            "perspective, shake and zoom, or two if the camera is square on.",
+        ),
+    ] = None,
+    angle: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B,C", help="motion: the angle at object B, and its rate. Repeatable."
+        ),
+    ] = None,
+    unit: Annotated[
+        str | None, typer.Option(metavar="NAME", help="motion: what to call the unit, such as m.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="motion: draw graphs in a .png, .svg or .pdf."),
     ] = None,
     smooth: Annotated[
         int | None,
@@ -47,8 +80,9 @@ def export(
     ] = None,
     fps: FpsOption = None,
 ) -> None:
-    """Turn a track into labels, a training set, or positions and speeds."""
+    """Turn a track into labels, masks, a training set, or measurements of motion."""
     length = None if scale is None else _parse_scale(scale)
+    landmarks, angles = _parse_landmarks(landmark or []), [*map(_parse_angle, angle or [])]
     output = None if output == Path("-") else output
 
     with reporting("Exporting", bar=output is not None) as progress:
@@ -59,7 +93,13 @@ def export(
             output,
             ids=ids or (),
             every=every,
+            boxes_only=boxes_only,
+            model=model,
             scale=length,
+            landmarks=landmarks,
+            angles=angles,
+            unit=unit,
+            plot=plot,
             relative_to=relative_to,
             smooth=smooth,
             fps=fps,
@@ -77,3 +117,28 @@ def _parse_scale(text: str) -> float:
         raise ValueError(
             f"--scale is the length of one pixel, such as 0.025 or 4.5/180; not {text!r}."
         ) from None
+
+
+def _parse_landmarks(texts: list[str]) -> dict[int, tuple[float, float]]:
+    landmarks = {}
+    for text in texts:
+        try:
+            name, place = text.split("=")
+            id, (x, y) = int(name), map(float, place.strip("() ").replace("−", "-").split(","))
+        except ValueError:
+            raise ValueError(
+                "--landmark takes an id and two coordinates with decimal points, such as "
+                f"2=-1.5,0.8; not {text!r}."
+            ) from None
+        if id in landmarks:
+            raise ValueError(f"--landmark is given twice for object {id}.")
+        landmarks[id] = x, y
+    return landmarks
+
+
+def _parse_angle(text: str) -> tuple[int, int, int]:
+    try:
+        first, vertex, last = map(int, text.split(","))
+    except ValueError:
+        raise ValueError(f"--angle takes three ids, such as 1,2,3; not {text!r}.") from None
+    return first, vertex, last

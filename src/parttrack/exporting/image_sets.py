@@ -1,0 +1,176 @@
+"""What the formats with a file for each frame share: their frames, their labels, their folder."""
+
+import io
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+from zipfile import ZipFile
+
+import numpy as np
+from PIL import Image
+
+from parttrack.analysis.stretches import StretchKind
+from parttrack.arrays import Integers
+from parttrack.exporting.job import ExportJob
+from parttrack.geometry import Box
+from parttrack.io.outputs import atomic_folder, atomic_output, check_new_folder, check_outputs
+from parttrack.io.track_table import LOST, TrackTable, describe_frames, latest, tuples
+from parttrack.masks import ObjectMask, TrackMasks
+from parttrack.media.frames import BrokenSourceError, Frames, Source, SourceFrame
+from parttrack.media.prefetch import prefetched
+from parttrack.media.video import VideoSource
+
+AddFile: TypeAlias = Callable[[str, bytes], object]
+"""Adds a file to the set, by its path within it."""
+
+_JPEG_QUALITY = 95
+_WORTH_SEEKING = 300  # frames; entering a video costs up to a group of pictures
+
+
+class Label(NamedTuple):
+    id: int
+    class_name: str
+    box: Box
+    """Cut to the picture."""
+    mask: ObjectMask | None
+
+
+class Sample(NamedTuple):
+    name: str
+    """For its files, without a suffix."""
+    frame: SourceFrame
+    labels: list[Label]
+
+    def jpeg(self) -> bytes:
+        file = io.BytesIO()
+        Image.fromarray(self.frame.rgb).save(file, "JPEG", quality=_JPEG_QUALITY)
+        return file.getvalue()
+
+
+def check_destination(path: Path, inputs: Iterable[str | os.PathLike[str]]) -> None:
+    if _is_zip(path):
+        check_outputs([path], inputs)
+    else:
+        check_new_folder(path)
+
+
+@contextmanager
+def destination(path: Path) -> Iterator[AddFile]:
+    """A new folder or a .zip file, which appears when it is complete."""
+
+    def add_file(name: str, data: bytes) -> None:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(data)
+
+    if _is_zip(path):
+        with atomic_output(path) as draft, ZipFile(draft, "w") as archive:
+            yield archive.writestr
+    else:
+        with atomic_folder(path) as folder:
+            yield add_file
+
+
+def class_names(track: TrackTable) -> list[str]:
+    """Sorted, so that clips with the same labels agree on their numbers and can be merged."""
+    return sorted({track.class_name(label) for label in np.unique(track.table["label"])})
+
+
+def thinned_frames(job: ExportJob) -> Integers:
+    """One in `every` of the track's frames."""
+    frames = np.unique(job.track.table["frame"])
+    return np.asarray(frames[(frames - frames[0]) % job.options.every == 0])
+
+
+def samples(job: ExportJob, frames: Integers, *, masks: bool) -> Generator[Sample, None, None]:
+    """These frames, each with a label for every object in view. Close it."""
+    track, source = job.track, job.track.source
+    outliner = TrackMasks(track, job.options.model) if masks else None
+    rows = track.visible()
+    row_frames = np.ascontiguousarray(rows["frame"])
+    clip = re.sub(r"[^\w-]+", "_", Path(source.name).resolve().stem)[:100]
+    with ExitStack() as stack:
+        pictures = stack.enter_context(closing(prefetched(_read(source, frames))))
+        outlined = outliner.over(pictures) if outliner else ((frame, {}) for frame in pictures)
+        job.progress(0, len(frames))
+        for done, (frame, found) in enumerate(stack.enter_context(closing(outlined)), 1):
+            own = rows[slice(*np.searchsorted(row_frames, [frame.index, frame.index + 1]))]
+            labels = [
+                Label(id, track.class_name(label), Box(*box), found.get(id))
+                for id, label, *box in tuples(own, "id label x y w h")
+            ]
+            yield Sample(f"{clip}_{frame.index:06d}", frame, labels)
+            job.progress(done, len(frames))
+    if outliner:
+        job.remarks.extend(outliner.remarks(job.options.every))
+
+
+def training_samples(job: ExportJob, *, masks: bool) -> Generator[Sample, None, None]:
+    """The `samples` that would not teach a network that an object is background. Close it."""
+    frames, bare, labelled = _known_frames(job), [], False
+    if np.isin(job.track.visible()["frame"], frames).any():
+        with closing(samples(job, frames, masks=masks)) as candidates:
+            for sample in candidates:
+                if all(label.mask is None or label.mask.area for label in sample.labels):
+                    labelled |= bool(sample.labels)
+                    yield sample
+                else:
+                    bare.append(sample.frame.index)
+    if not labelled:
+        cause = "an object has no mask" if bare else "an object is lost or none is in view"
+        raise ValueError(
+            f"{job.track.name} has no frame to train on: on each, {cause}. "
+            "Correct the track, or choose objects with --id."
+        )
+    _note_left_out(job, np.array(bare), "an object has no mask")
+
+
+def _known_frames(job: ExportJob) -> Integers:
+    """The `thinned_frames`, less those on which an object's place is unknown."""
+    frames = thinned_frames(job)
+    unsure, outside = np.zeros(len(frames), bool), defaultdict(list)
+    for stretch in job.stretches:
+        if stretch.kind is StretchKind.OUTSIDE:
+            outside[stretch.id].append(stretch)
+    for indices in job.track.indices_by_object():
+        rows = job.track.table[indices]
+        # An object that was given up has no more rows, but is still lost.
+        lost = rows["state"][latest(rows["frame"], frames)] == LOST
+        unlabelled = frames < rows["frame"][0]
+        for stretch in outside[rows["id"][0]]:
+            away = slice(*np.searchsorted(frames, [stretch.first, stretch.last + 1]))
+            lost[away] = unlabelled[away] = False
+        unsure |= lost
+        if unlabelled.any() and not np.isnan(rows["x"][0]):
+            job.remarks.append(
+                f"{job.track.title(rows)} has no label before frame {rows['frame'][0]}. "
+                "If it is in view there, track with --backward."
+            )
+    _note_left_out(job, frames[unsure], "an object is lost")
+    return np.asarray(frames[~unsure])
+
+
+def _note_left_out(job: ExportJob, frames: Integers, reason: str) -> None:
+    if len(frames):
+        listed = describe_frames(frames, 8, every=job.options.every)
+        job.remarks.append(f"Left out, since {reason}: {listed}.")
+
+
+def _read(source: Source, wanted: Integers) -> Frames:
+    leap = _WORTH_SEEKING if isinstance(source, VideoSource) else 1
+    for run in np.split(wanted, np.flatnonzero(np.diff(wanted) > leap) + 1):
+        numbers = set(run.tolist())
+        with closing(source.frames(min(numbers), max(numbers))) as frames:
+            for frame in (frame for frame in frames if frame.index in numbers):
+                if frame.garbled:
+                    raise BrokenSourceError(
+                        f"{source.name} is damaged: frame {frame.index} is garbled."
+                    )
+                yield frame
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
