@@ -1,4 +1,4 @@
-"""Make two videos from one track: one hides the object, and one follows it."""
+"""Make videos from one track: hide one object while following another, and hold one still."""
 
 import tempfile
 from contextlib import chdir
@@ -9,15 +9,18 @@ import parttrack
 from parttrack.synthetic import Scene, hidden, wander
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
-    # In place of your own footage: an object that cannot be seen for ten frames.
-    Scene([hidden(wander((130, 100, 48, 40), 60), range(25, 35))]).save("clip.mp4")
+    # In place of your own footage: a face that cannot be seen for ten frames, and a player.
+    face, player = (60, 60, 40, 40), (200, 140, 48, 40)
+    Scene([hidden(wander(face, 60), range(25, 35)), wander(player, 60)]).save("clip.mp4")
+    rows = list(parttrack.track("clip.mp4", [face, player], label=["face", "player"]))
 
-    rows = list(parttrack.track("clip.mp4", (130, 100, 48, 40)))
-    for remark in parttrack.render("clip.mp4", rows, "hidden.mp4", blur=True):
-        print(remark)  # names the frames to review
-    parttrack.render("clip.mp4", rows, "followed.mp4", follow=(128, 128))
+    remarks = parttrack.render("clip.mp4", rows, "shared.mp4", hide=[1], follow=(192, 160), ids=[2])
+    print(*remarks, sep="\n")  # they name the frames to review
+    print("Hidden on frame 30:", parttrack.covers("clip.mp4", rows, ids=[1]).at(30))
 
-    for name in ("hidden.mp4", "followed.mp4"):
+    parttrack.render("clip.mp4", rows, "steady.mp4", stabilise=True, ids=[2])
+
+    for name in ("shared.mp4", "steady.mp4"):
         with av.open(name) as video:
             frames = list(video.decode(video=0))
         print(f"{name}: {len(frames)} frames of {frames[0].width}x{frames[0].height}")

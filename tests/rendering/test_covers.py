@@ -130,6 +130,13 @@ def test_the_picture_is_clear_once_an_object_has_left_and_that_is_listed(covers_
     assert not any(covers.at(frame) for frame in range(32, FRAMES))
 
 
+def test_an_object_that_is_crossing_the_edge_is_covered_on_that_side_alone(covers_of):
+    truth = [Box(200 + 2 * n, 80, 20, 24).clipped(320, 180) for n in range(58)]
+    covers = covers_of(track([*truth[:50], *["lost"] * 70]))
+    assert shown(covers, truth) == []
+    assert min(covers.at(frame)[0].x for frame in range(50, 58)) > 250
+
+
 def test_every_stretch_to_review_is_named(covers_of):
     covers = covers_of(track(["absent" if n % 4 else box for n, box in enumerate(WALK)]))
     assert any(remark.endswith("113-115, 117-119.") for remark in covers.remarks)

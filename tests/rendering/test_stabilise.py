@@ -1,5 +1,8 @@
 """Scenes filmed by a camera whose shake is known, with boxes that tremble as a tracker's do."""
 
+from dataclasses import replace
+from fractions import Fraction
+
 import cv2
 import numpy as np
 import pytest
@@ -93,6 +96,31 @@ def test_a_long_pan_has_black_borders_unless_a_smaller_view_is_followed(tmp_path
     assert shake(pictures, [(48, 40)]).mean() < 0.15
     assert pictures[20] == pytest.approx(WALL[160:240, 212:308], abs=45)
     assert remarks == []
+
+
+def test_a_moving_object_among_the_marks_is_pointed_out(tmp_path):
+    poses = shaking()
+    walker = rows_of([(40 + 4 * n, 130, 30, 30) for n in range(FRAMES)], 4)
+    _, remarks = stabilised(tmp_path, poses, marked(poses, MARKS) + walker)
+    assert "Choose fixed ones" in remarks[0]
+
+
+def test_roll_is_cancelled_in_a_video_whose_pixels_are_not_square(tmp_path):
+    poses = shaking(0.02)
+    wide = [picture for _, picture in read_plainly(film(tmp_path / "wide.mp4", poses))]
+
+    def squeezed(stream):
+        stream.cctx.sample_aspect_ratio = Fraction(2)
+
+    narrow = [cv2.resize(picture, (160, 200), interpolation=cv2.INTER_AREA) for picture in wide]
+    clip = write_clip(tmp_path / "in.mp4", narrow, options={"qp": "0"}, prepare=squeezed)
+    rows = [
+        replace(row, box=row.box._replace(x=row.box.x / 2, w=row.box.w / 2))
+        for row in marked(poses, MARKS[:2], 40)
+    ]
+    parttrack.render(clip, rows, tmp_path / "out.mp4", stabilise=True)
+    pictures = [picture[..., 1].copy() for _, picture in read_plainly(tmp_path / "out.mp4")]
+    assert shake(pictures, [(30, 150), (130, 50)]).mean() < 0.25
 
 
 def test_a_blank_picture_is_held_by_its_boxes(tmp_path):

@@ -13,8 +13,9 @@ from parttrack.io.track_table import ABSENT, Rows, TrackTable, is_located, recor
 from parttrack.media.canvas import Canvas
 from parttrack.media.frames import Source
 from parttrack.media.source import Location
+from parttrack.rendering.series import runs_of
 from parttrack.rendering.timing import rate_of
-from parttrack.rendering.whereabouts import runs_of, whereabouts
+from parttrack.rendering.whereabouts import whereabouts
 from parttrack.text import frame_ranges
 
 MARGIN = 0.5
@@ -24,7 +25,7 @@ _CELLS = 3  # along a cover's longer side; a face takes about ten to recognise
 _KEYFRAMES_SUGGESTED = 3
 
 Reason = Literal["widened", "absent", "outside"]
-_BARE: dict[StretchKind, Reason] = {StretchKind.ABSENT: "absent", StretchKind.OUTSIDE: "outside"}
+BARE: dict[StretchKind, Reason] = {StretchKind.ABSENT: "absent", StretchKind.OUTSIDE: "outside"}
 _SENTENCES: dict[Reason, str] = {
     "widened": "{} has a wider cover where the track cannot vouch for its place. Review {}.",
     "absent": "{} is not hidden where it is marked absent. Review {}.",
@@ -89,8 +90,8 @@ class Covers:
             widened = np.zeros(source.count(), bool)
             widened[where.frames] = where.suspect
             self.review += [Review(id, at, end - 1, "widened") for at, end in runs_of(widened)]
-            bare = (each for each in by_object[id] if each.kind in _BARE)
-            self.review += [Review(id, each.first, each.last, _BARE[each.kind]) for each in bare]
+            bare = (each for each in by_object[id] if each.kind in BARE)
+            self.review += [Review(id, each.first, each.last, BARE[each.kind]) for each in bare]
         self.review.sort()
         order = np.argsort(np.concatenate(frames), kind="stable")
         self._frames, self._corners = np.concatenate(frames)[order], np.concatenate(corners)[order]
@@ -106,7 +107,6 @@ class Covers:
 
     def apply(self, frame: int, canvas: Canvas) -> Canvas:
         for box in self.at(frame):
-            # An odd picture's canvas repeats its last row or column, which `smear` rounds out to.
             canvas.smear(box, max(box.w, box.h) / _CELLS)
         return canvas
 

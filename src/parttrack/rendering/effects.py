@@ -10,7 +10,7 @@ from parttrack.analysis.tracks import stretches_of
 from parttrack.io.track_table import TrackTable
 from parttrack.media.canvas import Canvas
 from parttrack.media.frames import SourceFrame
-from parttrack.rendering.blur import Covers
+from parttrack.rendering.blur import BARE, Covers
 from parttrack.rendering.boxes import Boxes
 from parttrack.rendering.follow import Follow, crop_size
 from parttrack.rendering.timing import rate_of
@@ -55,7 +55,9 @@ class Effects:
         hidden, stretches = request.hidden(track.ids), stretches_of(track)
         size = None if request.follow is None else crop_size(request.follow)
         concerned = hidden.union(chosen.ids) if request.has_subjects or not hidden else hidden
-        self._remarks = GapRemarks(stretches).sentences(track.only(concerned).titles())
+        # The covers' own remarks name the frames that they leave bare.
+        gaps = (each for each in stretches if not (each.id in hidden and each.kind in BARE))
+        self._remarks = GapRemarks(gaps).sentences(track.only(concerned).titles())
         self._covers = Covers(track.only(hidden), stretches, request.margin) if hidden else None
         self._boxes = None if hidden or request.has_subjects else Boxes(chosen, rate)
         self._follow = Follow(chosen, size, rate) if size and not request.stabilise else None

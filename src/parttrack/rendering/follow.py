@@ -10,6 +10,7 @@ from parttrack.io.track_table import TrackTable, describe_frames
 from parttrack.media.canvas import Canvas
 from parttrack.media.frames import MAX_PIXELS
 from parttrack.media.writer import MAX_SIDE
+from parttrack.rendering.series import running_max
 
 _SMALLEST_SIDE = 16
 _CALM_SECONDS = 0.8
@@ -116,5 +117,4 @@ def _mean(values: Doubles, radius: int) -> Doubles:
 
 def _envelope(excess: Doubles, radius: int) -> Doubles:
     """A smooth curve that is nowhere below `excess` or 0: the mean of its running maximum."""
-    padded = np.pad(np.maximum(excess, 0), radius)
-    return _mean(np.lib.stride_tricks.sliding_window_view(padded, 2 * radius + 1).max(1), radius)
+    return _mean(running_max(np.maximum(excess, 0), radius), radius)

@@ -4,14 +4,21 @@ Points are complex numbers, x + iy, in square pixels. The still scene has the co
 first frame that has a box.
 """
 
-from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parttrack.geometry import Box
-from parttrack.io.track_table import TrackTable, describe_frames, is_located, tuples
+from parttrack.io.track_table import (
+    TrackTable,
+    boxes_of,
+    centres_of,
+    describe_frames,
+    is_located,
+    tuples,
+)
 from parttrack.media.canvas import Canvas
 from parttrack.media.warping import warped
 from parttrack.rendering.marks import Mark
@@ -35,6 +42,8 @@ class Anchors:
     """The objects' places in the still scene, to which each frame's pose is fitted."""
 
     def __init__(self, least_spread: float) -> None:
+        self.worst_miss = 0.0
+        """The furthest, in pixels, that an object has been from its place."""
         self._least_spread = least_spread
         self._places: dict[int, complex] = {}
         self._latest: dict[int, complex] = {}
@@ -55,6 +64,8 @@ class Anchors:
             if np.abs(arms).max() * min(abs(fitted), 1) > self._least_spread:
                 factor = complex(fitted)
             self._pose = Pose(factor, complex(seen.mean() - factor * scene.mean()))
+            misses = np.abs(seen - seen.mean() - factor * arms)
+            self.worst_miss = max(self.worst_miss, misses.max())
         self._places |= {id: self._pose.in_scene(points[id]) for id in points.keys() - held}
         self._latest = points
         return self._pose
@@ -72,8 +83,7 @@ class Stabiliser:
         self._size = size or (source.width, source.height)
         self._box_size = float(np.median(np.sqrt(self._rows["w"] * self._rows["h"])))
         self.remarks: list[str] = []
-        held = self._plan(source.count())
-        self._choose_view(held, round_objects=size is not None)
+        self._choose_view(*self._plan(source.count()), round_objects=size is not None)
         if len(loose := np.setdiff1d(np.arange(source.count()), self._rows["frame"])):
             self.remarks.append(
                 f"There is no box to hold on {describe_frames(loose, 8)}, so the shake remains."
@@ -103,26 +113,30 @@ class Stabiliser:
     def _square(self, point: complex) -> complex:
         return complex(point.real * self._aspect, point.imag)
 
-    def _boxes_by_frame(self) -> Iterator[tuple[int, dict[int, Box]]]:
-        for frame, rows in groupby(tuples(self._rows, "frame id x y w h"), lambda row: row[0]):
-            yield frame, {id: Box(*box) for _, id, *box in rows}
+    def _plan(self, count: int) -> tuple[Box, Box]:
+        """Set every frame's rough pose from the boxes.
 
-    def _plan(self, count: int) -> Box:
-        """Set every frame's rough pose from the boxes, and return their bounds in the scene."""
-        anchors, frames, poses, reached = Anchors(self._box_size / 2), [], [], []
-        for frame, boxes in self._boxes_by_frame():
-            points = {id: self._square(complex(*box.centre)) for id, box in boxes.items()}
+        Returns the bounds, in the scene, of the boxes and of their centres.
+        """
+        anchors, frames, poses = Anchors(self._box_size / 2), [], []
+        for frame, rows in groupby(tuples(self._rows, "frame id x y w h"), lambda row: row[0]):
+            points = {id: self._square(complex(*Box(*box).centre)) for _, id, *box in rows}
             frames.append(frame)
-            poses.append(pose := anchors.fit(points))
-            reached += [pose.in_scene(point) for point in points.values()]
+            poses.append(anchors.fit(points))
         self._factors, self._shifts = (
             np.interp(np.arange(count), frames, values) for values in np.array(poses).T
         )
-        x, y = np.real(reached), np.imag(reached)
-        reach = self._box_size / 2
-        return Box(x.min() - reach, y.min() - reach, np.ptp(x) + 2 * reach, np.ptp(y) + 2 * reach)
+        if anchors.worst_miss > self._box_size:
+            self.remarks.append(
+                "The objects move against each other, so none is quite still. Choose fixed ones "
+                "with --id."
+            )
+        square, at = (self._aspect, 1j), self._rows["frame"]
+        centres, halves = centres_of(self._rows) @ square, boxes_of(self._rows)[:, 2:] @ square / 2
+        points = (centres + [[0], [-1], [1]] * halves - self._shifts[at]) / self._factors[at]
+        return _bounds(points), _bounds(points[0])
 
-    def _choose_view(self, held: Box, *, round_objects: bool) -> None:
+    def _choose_view(self, held: Box, centres: Box, *, round_objects: bool) -> None:
         """Set the part of the scene to show: if it can be, one that every frame fills."""
         width, height = self._size[0] * self._aspect, self._size[1]
         corners = np.array([[0], [self._picture.real], [self._picture.imag * 1j], [self._picture]])
@@ -134,7 +148,6 @@ class Stabiliser:
         needed = max(held.w / width, held.h / height)
         wanted = max(needed, 1) if round_objects else 1
         self._scale = min(wanted, fitting)
-        centres = Box.around(*held.centre, held.w - self._box_size, held.h - self._box_size)
         view = Box.around(*filled.centre, width * self._scale, height * self._scale)
         view = _moved_into(_moved_into(view, held, centred=round_objects), filled)
         if self._scale >= _SMALLEST_CROP * wanted and _contains(view, centres):
@@ -154,6 +167,10 @@ class Stabiliser:
                 "A smaller view, with --follow WxH, may avoid them."
             )
         self._corner = complex(view.x, view.y)
+
+
+def _bounds(points: NDArray[np.complex128]) -> Box:
+    return Box(points.real.min(), points.imag.min(), np.ptp(points.real), np.ptp(points.imag))
 
 
 def _moved_into(box: Box, other: Box, *, centred: bool = False) -> Box:

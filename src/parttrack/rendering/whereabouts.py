@@ -5,15 +5,15 @@ suspicion all the frames round it, as far as the nearest that the track can vouc
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from parttrack.analysis.edges import TRAIL_LENGTH
 from parttrack.analysis.stretches import DOUBTFUL_BELOW, Stretch, StretchKind
 from parttrack.arrays import Doubles, Integers, Mask
 from parttrack.io.track_table import OCCLUDED, RowArray, boxes_of, centres_of, is_located
+from parttrack.rendering.series import running_max, runs_of
 
 # Lengths are in box sizes: the square root of a box's area.
 _SURE = 0.65
@@ -30,6 +30,7 @@ _WHILE_SUSPECT = 0.25
 _LEAST_SPEED = 4.0
 """How far an unseen object may go in a second, on top of the speed at which it was last seen."""
 _LEAST_PIXELS = 4
+_OUTWARD = np.array([-1, -1, 1, 1])
 _FRAMES_A_SECOND = 5, 1000  # time lapses and slow motion count as these rates
 
 
@@ -46,12 +47,11 @@ def whereabouts(
     rows: RowArray, stretches: Iterable[Stretch], count: int, rate: float, margin: float
 ) -> Whereabouts:
     """For one object, from its rows and stretches in a source of `count` frames."""
-    present, doubtful = np.ones(count, bool), np.zeros(count, bool)
+    absent, outside, doubtful = np.zeros((3, count + 1), bool)  # with one for beyond either end
     for stretch in stretches:
-        if stretch.kind in (StretchKind.ABSENT, StretchKind.OUTSIDE):
-            present[stretch.first : stretch.last + 1] = False
-        else:
-            doubtful[stretch.first : stretch.last + 1] = True
+        marks = {StretchKind.ABSENT: absent, StretchKind.OUTSIDE: outside}
+        marks.get(stretch.kind, doubtful)[stretch.first : stretch.last + 1] = True
+    present = ~(absent | outside)[:count]
     located, rate = rows[is_located(rows)], float(np.clip(rate, *_FRAMES_A_SECOND))
     corners, suspect = np.empty((present.sum(), 4)), np.empty(present.sum(), bool)
     done = 0
@@ -61,15 +61,10 @@ def whereabouts(
         if len(inside):
             visit = _Visit(inside, inside["frame"] - first, end - first, rate)
             suspect[place] = visit.suspect(doubtful[first:end])
-            corners[place] = visit.corners(suspect[place], margin)
+            corners[place] = visit.corners(suspect[place], margin, outside[[first - 1, end]])
         else:
             corners[place], suspect[place] = (-np.inf, -np.inf, np.inf, np.inf), True
     return Whereabouts(np.flatnonzero(present), corners, suspect)
-
-
-def runs_of(mask: Mask) -> list[list[int]]:
-    """The start and the end, exclusive, of each run of true values."""
-    return list(np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist())
 
 
 class _Visit:
@@ -87,7 +82,7 @@ class _Visit:
         self._confidence[at] = np.where(rows["keyframe"], 1, rows["confidence"])
         self._centres, sides = filled(centres_of(rows)), filled(boxes_of(rows)[:, 2:])
         # A box that shrinks may have kept only a part of the object.
-        self._sides = _running_max(sides, round(_SIZE_MEMORY * rate))
+        self._sides = running_max(sides, round(_SIZE_MEMORY * rate))
         if rows["keyframe"].any():
             drawn = filled(sides[self._keyframe], np.flatnonzero(self._keyframe))
             self._sides = np.maximum(self._sides, np.sqrt(sides * drawn))
@@ -100,36 +95,45 @@ class _Visit:
         lurches = np.hypot(*np.diff(self._steps, axis=0, prepend=0).T)
         unsure = self._confidence < _SURE
         signs = doubtful | (lurches > _JUMP * self._sizes) | (self._shrunk & unsure)
-        near = _running_max(signs | unsure, round(_SETTLING * self._rate / 2)) & ~self._keyframe
+        near = running_max(signs | unsure, round(_SETTLING * self._rate / 2)) & ~self._keyframe
         suspect = np.zeros_like(near)
         for first, end in runs_of(near):
             suspect[first:end] = signs[first:end].any()
         return suspect
 
-    def corners(self, suspect: Mask, margin: float) -> Doubles:
+    def corners(self, suspect: Mask, margin: float, by_an_edge: Mask) -> Doubles:
+        """`by_an_edge` says whether the visit begins, and whether it ends, outside the picture."""
         margins = margin + _WHILE_UNSURE * np.clip(_SURE - self._confidence, 0, _SURE - 0.3)
         margins += np.maximum(_WHILE_OCCLUDED * self._occluded, _WHILE_SUSPECT * suspect)
         reach = self._sides / 2 + np.maximum(margins * self._sizes, _LEAST_PIXELS)[:, None]
         boxes = np.hstack([self._centres - reach, self._centres + reach])
-        corners = boxes.copy()
-        speeds = _running_max(np.hypot(*self._steps.T), round(_SETTLING * self._rate))
+        corners, gone = boxes.copy(), np.where(suspect, np.inf, 0)
         unseen = np.clip(1 - self._confidence / DOUBTFUL_BELOW, 0, 1)
-        for first, end in runs_of(suspect):
-            # The object may have stayed where the track last vouched for it, on either side,
-            # and may have gone further from there on each frame on which it was not seen.
-            gone = np.full(end - first, np.inf)
-            within = corners[first:end]
-            for vouched, order in ((first - 1, 1), (end, -1)):
-                if 0 <= vouched < len(boxes):
-                    speed = speeds[vouched] + _LEAST_SPEED * self._sizes[vouched] / self._rate
-                    frames = unseen[first:end][::order].cumsum()[::order]
-                    gone = np.minimum(gone, speed * frames)
-                    within[:, :2] = np.minimum(within[:, :2], boxes[vouched, :2])
-                    within[:, 2:] = np.maximum(within[:, 2:], boxes[vouched, 2:])
-            within += gone[:, None] * (-1, -1, 1, 1)
-        return corners
+        speeds = running_max(np.hypot(*self._steps.T), round(_SETTLING * self._rate))
+        speeds += _LEAST_SPEED * self._sizes / self._rate
+        # The same reasoning holds with time reversed.
+        for order, entered in zip((1, -1), by_an_edge, strict=True):
+            frames = np.arange(len(boxes))[::order]
+            first_box = int(self._boxed[frames].argmax())
+            if entered:
+                crossing = frames[:first_box]
+                corners[crossing] += self._way_in(frames[first_box:][:TRAIL_LENGTH])
+                gone[crossing] = 0
+            for first, end in runs_of(suspect[frames]):
+                if first or entered:
+                    # The object may have stayed where the track last vouched for it, and may
+                    # have gone further from there on each frame on which it was not seen.
+                    origin = frames[first - 1 if first else first_box]
+                    run = frames[first or first_box : end]
+                    gone[run] = np.minimum(gone[run], speeds[origin] * unseen[run].cumsum())
+                    outer = np.maximum(corners[run] * _OUTWARD, boxes[origin] * _OUTWARD)
+                    corners[run] = outer * _OUTWARD
+        return np.asarray(corners + gone[:, None] * _OUTWARD)
 
-
-def _running_max(values: NDArray[Any], radius: int) -> NDArray[Any]:
-    padded = np.pad(values, [(radius, radius)] + [(0, 0)] * (values.ndim - 1), "edge")
-    return np.asarray(sliding_window_view(padded, 2 * radius + 1, axis=0).max(-1))
+    def _way_in(self, trail: Integers) -> Doubles:
+        """What stretches the first box of `trail` to the edges that it may have come from."""
+        travel = self._centres[trail[0]] - self._centres[trail]
+        # Its first half a box of travel gives the heading, which it may change later.
+        heading = travel[np.minimum(np.hypot(*travel.T), self._sizes[trail[0]] / 2).argmax()]
+        toward = np.tile(heading, 2) * _OUTWARD > np.hypot(*heading) / 4
+        return np.where(toward, np.inf, 0) * _OUTWARD
