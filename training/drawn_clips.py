@@ -46,6 +46,23 @@ def region_clip(rng, name, footage):
     return Clip(name, name, frames.__getitem__, box + np.pad(shifts, ((0, 0), (0, 2))), box)
 
 
+def camouflaged_clip(rng, name, footage):
+    """A piece of a picture slides over that same picture, and vanishes."""
+    video = footage[rng.integers(len(footage))][0]
+    picture = cv2.resize(video[rng.integers(len(video))], (WIDTH, HEIGHT))
+    if rng.random() < 0.5:
+        grain = rng.integers(3, 12)
+        knots = rng.integers(0, 256, (HEIGHT // grain, WIDTH // grain, rng.choice([1, 3])), np.uint8)
+        picture = cv2.resize(knots * np.ones(3, np.uint8), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    (w, h), (left, top), step = rng.integers(20, 60, 2), rng.integers(0, 190, 2), rng.integers(-3, 4, 2)
+    piece, shown = picture[top : top + h, left : left + w][::-1], rng.integers(5, 20)
+    frames, truth = [picture.copy() for _ in range(shown + 10)], np.full((shown + 10, 4), np.nan)
+    for frame in range(shown):
+        x, y = (170, 100) + frame * step
+        frames[frame][y : y + h, x : x + w], truth[frame] = piece, (x, y, w, h)
+    return Clip(name, name, frames.__getitem__, truth, truth[0])
+
+
 def drawn_clip(rng, name, footage, material):
     video = footage[rng.integers(len(footage))][0]
     start, pace = rng.integers(len(video) - FRAMES), rng.integers(2)

@@ -21,7 +21,7 @@ from parttrack import Box
 from parttrack.trackers.fusion import scoring
 from parttrack.trackers.fusion.search import CandidateSearch
 from training import puppets
-from training.drawn_clips import drawn_clip, region_clip
+from training.drawn_clips import camouflaged_clip, drawn_clip, region_clip
 from training.samples import HELD_OUT, cut_textures
 
 WEIGHTS = Path(scoring.__file__).with_name("confidence.npz")
@@ -54,8 +54,8 @@ def training_clips(data, round_number):
         clip = drawn_clip(rng, f"drawn{number}", footage, material)
         if np.isfinite(clip.first_box).all() and clip.first_box[2:].min() > 3:
             yield clip, False
-        if number % 4 == 0:
-            yield region_clip(rng, f"region{number}", footage), False
+        make = camouflaged_clip if number % 4 else region_clip
+        yield make(rng, f"piece{number}", footage), False
 
 
 def record(clip):

@@ -172,7 +172,7 @@ class FilmedScene:
 
 def frame_edge(rng):
     """A function that cuts the frame short across, or just beside, a box."""
-    side, depth = rng.integers(4), rng.uniform(-0.3, 0.65)
+    side, depth = rng.integers(4), rng.uniform(-0.3, 0.75)
 
     def bounds(box):
         corners = np.array(EVERYWHERE.corners)
@@ -182,19 +182,32 @@ def frame_edge(rng):
     return bounds
 
 
+def edge_error(side, depth):
+    """The error of a box whose one edge lies `depth` of its side too far in."""
+    error = np.zeros(4)
+    error[side % 2], error[2 + side % 2] = depth / (2 if side < 2 else -2), np.log(1 - depth)
+    return error
+
+
 def occluder(rng, shapes, textures):
-    """A function that paints a blob or a bar over part of a box."""
-    puppet, pose = Puppet(rng, shapes, textures), np.zeros(POSE)
+    """A function that paints over part of a box, and the error of a box that has shrunk from it."""
+    puppet, pose, shrunk = Puppet(rng, shapes, textures), np.zeros(POSE), np.zeros(4)
     offset = rng.uniform(0.2, 0.9) * np.exp(1j * rng.uniform(0, 7))
     w, h = (rng.uniform(0.15, 0.9), 4) if rng.random() < 0.5 else rng.uniform(0.5, 1.5, 2)
+    if rng.random() < 0.6:  # it comes from one side
+        side, depth = rng.integers(4), rng.uniform(0.1, 0.6)
+        puppet.angle, puppet.body, puppet.order = 0, np.full(2, 0.55), [0]
+        w, h = rng.uniform(depth, 1.6), rng.uniform(1.3, 5)
+        offset = -(0.5 - depth + w / 2) * 1j**side * np.exp(1j * rng.normal(0, 0.12))
+        shrunk = edge_error(side, depth * rng.choice([0, 0.5, 1, 1]))
 
     def paint(canvas, labels, region, box):
-        x, y = np.array([offset.real, offset.imag]) + rng.normal(0, 0.06, 2)
+        x, y = np.array([offset.real, offset.imag]) + rng.normal(0, 0.03, 2)
         place = affine(*box.centre, 0, box.w, box.h) @ affine(x, y, np.angle(offset), w, h)
         maps = puppet.posed(pose, place)
         puppet.paint(canvas, labels, view_of(region), maps, np.zeros(2), np.ones(3), OCCLUDER)
 
-    return paint
+    return paint, shrunk
 
 
 def filmed(rng, canvas, resolution, colours):
@@ -231,8 +244,12 @@ def fill(group, scene, rng, material):
             scene.jump()
             edge, whole = frame_edge(rng) if rng.random() < 0.08 else None, rng.random() < 0.5
             shared = box_error(rng, 0.5, 0.7) * rng.choice([0.03, 0.06, 0.1, 0.16, 0.25, 0.45])
-            cover = occluder(rng, *material) if rng.random() < 0.25 else None
-            stays = rng.random() < 0.45
+            cover, shrunk = occluder(rng, *material) if rng.random() < 0.3 else (None, np.zeros(4))
+            stays = shrunk.any() or rng.random() < 0.3
+            if shrunk.any():
+                shared = shared / 3 + shrunk
+            elif rng.random() < 0.25:
+                shared = shared / 3 + edge_error(rng.integers(4), rng.uniform(-0.6, 0.45))
             exposure = np.exp(rng.normal(0, rng.choice([0.03, 0.03, 0.15, 0.15, 0.6])))
             if astray := rng.random() < 0.06:
                 shared[:2] = rng.uniform(0.9, 2.5) * rng.permutation(

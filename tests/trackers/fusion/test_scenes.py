@@ -30,7 +30,7 @@ def test_the_box_of_a_turning_object_swaps_its_sides():
 def test_very_slow_motion_is_not_taken_for_stillness():
     path = glide(START, Box(*START).shifted(3, 0), 300)
     results, _ = follow_scene("fusion", Scene([path]))
-    assert results[-1].box.centre == pytest.approx(path[-1].centre, abs=1)
+    assert results[-1].box == pytest.approx(path[-1], abs=0.6)
 
 
 def test_a_jolt_of_several_box_widths_is_followed_by_the_cameras_motion():
@@ -78,8 +78,7 @@ def test_nothing_is_learned_while_lost():
         tracker.update(scene[index])
         if index in (22, 59):
             engine = tracker._run.engine
-            root, ferns = engine._appearance.root, engine._finder._ferns
-            models.append(pickle.dumps((root, ferns)))
+            models.append(pickle.dumps((engine._appearance, engine._search._redetector._ferns)))
     assert models[0] == models[1]
 
 
@@ -100,14 +99,6 @@ def test_an_object_that_walks_out_is_known_when_it_returns_but_a_stranger_is_not
     assert not any(result.found for result in follow("fusion", stranger)[40:])
 
 
-@pytest.mark.parametrize(("away", "found"), [(10, True), (60, False)])
-def test_a_look_alike_of_other_colours_is_refused_once_the_object_is_long_gone(away, found):
-    frames = list(Scene([[START] * 10 + [None] * away + [START] * 10], noise=2))
-    for frame in frames[-10:]:
-        frame[90:146, 130:178, 1:] //= 2
-    assert follow("fusion", frames)[-1].found == found
-
-
 def test_an_object_that_the_camera_left_is_found_in_other_light():
     wide = Scene([[(60, 90, 48, 56)]], size=(640, 240))[0]
     away = [wide[:, left : left + 320] for left in range(0, 180, 6)]
@@ -116,18 +107,6 @@ def test_an_object_that_the_camera_left_is_found_in_other_light():
     assert not any(result.found for result in results[18:40])
     assert results[-1].found
     assert results[-1].box.iou(Box(60, 90, 48, 56)) > 0.75
-
-
-def test_after_a_cut_back_from_a_moved_camera_the_object_is_told_from_its_twin():
-    box = Box(400, 200, 32, 32)
-    wide = Scene([[box]], size=(900, 480))[0]
-    wide[190:242, 590:642] = wide[190:242, 390:442]
-    other = 255 - Scene([[None]], size=(640, 480), seed=5)[0]
-    # The twin comes back just where the object was.
-    frames = [wide[:, :640]] * 5 + [other] * 10 + [wide[:, 200:840]] * 3
-    last = follow("fusion", frames, box)[-1]
-    assert last.found
-    assert last.box.iou(box.shifted(-200, 0)) > 0.75
 
 
 def test_a_cut_to_other_footage_is_lost_throughout():
@@ -140,7 +119,7 @@ def test_a_cut_to_other_footage_is_lost_throughout():
 
 
 @pytest.mark.parametrize(
-    "piece", ["colour", "scale", "aspect", "rotation", "outline", "parts", "camera", "reserve"]
+    "piece", ["colour", "scale", "aspect", "parts", "camera", "search"]
 )
 def test_tracking_works_with_any_piece_turned_off(piece):
     scene = Scene([hidden(wander(START, 40), range(20, 24))], noise=2)

@@ -27,20 +27,20 @@ class Observation(NamedTuple):
 
 
 class AppearanceModel:
-    def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
+    def __init__(self, options: FusionOptions, frame: Frame, box: Box, *, given: bool) -> None:
         self._options = options
         self.localiser = Localiser(frame, box, colour=options.colour)
-        self._anchor(frame, box)
+        self._anchor(frame, box, given=given)
 
     def fit(self, frame: Frame, box: Box) -> None:
         """Learn a box that the user gave. The localiser keeps what it knew; the rest starts anew."""
         self.localiser.fit(frame, box, _CORRECTION_SHARE)
-        self._anchor(frame, box)
+        self._anchor(frame, box, given=True)
 
     def adopt(self, frame: Frame, box: Box) -> None:
         """Learn a box that another model has measured."""
         self.localiser.fit(frame, box, _ADOPTED_SHARE, anchor=False)
-        self._parts.learn(View.around(frame, box), box)
+        self._parts.remember(View.around(frame, box), box)
 
     def observe(
         self, frame: Frame, response: Response, place: Box, *, refine: bool = True
@@ -68,13 +68,14 @@ class AppearanceModel:
         if Box.around(*box.centre, looked_for.w, looked_for.h).iou(box) < _STALE_WINDOW:
             response = self.localiser.respond(frame, box)
         self.localiser.learn(response, box, _DOUBTFUL_WEIGHT if doubtful else 1.0)
+        self._parts.learn_parts(seen.measurement, box)
         self._age += 1
         if not doubtful:
             self.scorer.learn(seen.evidence)
             if not occluded and self._age >= _REMEMBER_EVERY:
-                self._parts.learn(seen.measurement.view, box)
+                self._parts.remember(seen.measurement.view, box)
                 self._age = 0
 
-    def _anchor(self, frame: Frame, box: Box) -> None:
-        self._parts, self._age = PartModel(frame, box), 0
+    def _anchor(self, frame: Frame, box: Box, *, given: bool) -> None:
+        self._parts, self._age = PartModel(frame, box, given=given), 0
         self.scorer = Scorer(self.observe(frame, self.localiser.respond(frame, box), box).evidence)

@@ -4,17 +4,25 @@ import math
 
 from parttrack.geometry import Box
 from parttrack.trackers.boxes import LARGEST_IN_FRAMES, SMALLEST_SIDE
+from parttrack.trackers.fusion.occlusion import edge_weights
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.parts import Measurement
 
 _CENTRE_GAIN, _SCALE_GAIN, _ASPECT_GAIN = 0.8, 0.3, 0.3
+_HOLD = 1.0
 _NOISE = 0.0
 _SURE = 10.0
 
 
 def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOptions) -> Box:
     """`prior` moved toward the measured box."""
-    left, top, right, bottom = _continued(prior, measured, bounds)
+    moves = [new - old for new, old in zip(_continued(prior, measured, bounds), prior.corners, strict=True)]
+    trust = [1 - _HOLD * (1 - weight) for weight in edge_weights(measured.weights)]
+    # An edge whose parts are hidden moves with the opposite one, so the box keeps its size.
+    left, top, right, bottom = (
+        old + trust[side] * moves[side] + (1 - trust[side]) * trust[side ^ 2] * moves[side ^ 2]
+        for side, old in enumerate(prior.corners)
+    )
     errors = measured.errors
     across, down = (errors[0] + errors[2]) / prior.w / 2, (errors[1] + errors[3]) / prior.h / 2
     x, y = prior.centre

@@ -9,7 +9,7 @@ from parttrack.trackers.fusion.appearance import AppearanceModel
 from parttrack.trackers.fusion.entering import Entrance
 from parttrack.trackers.fusion.motion import MotionModel, distance
 from parttrack.trackers.fusion.options import FusionOptions
-from parttrack.trackers.fusion.parts import PART_COUNT, placed
+from parttrack.trackers.fusion.occlusion import PART_COUNT, placed
 from parttrack.trackers.fusion.search import Candidate, CandidateSearch
 from parttrack.trackers.fusion.states import Phase, Status
 from parttrack.trackers.fusion.stillness import Stillness
@@ -26,7 +26,7 @@ _BRIEF_LOSS = 2  # frames, over which the velocity still holds
 class FusionEngine:
     def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
         self._options = options
-        self._learn_afresh(frame, box)
+        self._learn_afresh(frame, box, given=True)
         self._start_at(frame, box)
 
     def correct(self, frame: Frame, box: Box) -> None:
@@ -78,8 +78,8 @@ class FusionEngine:
         """The confidence that `box` would get if the object were expected there."""
         return self._search.confidence_at(frame, box)
 
-    def _learn_afresh(self, frame: Frame, box: Box) -> None:
-        self._appearance = AppearanceModel(self._options, frame, box)
+    def _learn_afresh(self, frame: Frame, box: Box, *, given: bool) -> None:
+        self._appearance = AppearanceModel(self._options, frame, box, given=given)
         self._search = CandidateSearch(self._options, self._appearance, frame, box)
 
     def _start_at(self, frame: Frame, box: Box) -> None:
@@ -116,14 +116,14 @@ class FusionEngine:
     def _accept(self, frame: Frame, best: Candidate, phase: Phase) -> None:
         """Report the candidate, and learn as much as it deserves."""
         box, confidence = best.box, best.confidence
-        weights = best.seen.measurement.weights(box) if self._options.parts else [1.0] * PART_COUNT
+        weights = best.seen.measurement.weights if self._options.parts else [1.0] * PART_COUNT
         occluded = 1 - sum(weights) / PART_COUNT > states.OCCLUDED_THRESHOLD
         if best.look_alike:
             occluded = occluded or is_taken(box, [best.look_alike])
             confidence *= 1 - box.iou(best.look_alike) / 2  # it may be the other
         elif phase is Phase.TRACKING and (grown := self._entrance.grown(frame, box)) != box:
             box = self._motion.box = grown
-            self._learn_afresh(frame, box)
+            self._learn_afresh(frame, box, given=False)
         else:
             self._appearance.learn(
                 frame, best.seen, doubtful=phase is Phase.DOUBTFUL, occluded=occluded

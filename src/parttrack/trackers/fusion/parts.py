@@ -2,16 +2,14 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from parttrack.arrays import Doubles
 from parttrack.geometry import Box
 from parttrack.trackers.fusion.crop import CROP_SIDE, Crop, colour_model, crop_region
 from parttrack.trackers.fusion.network import FIRST, RECENT, Encoding, Votes, part_network, pooled
-from parttrack.trackers.result import Part
+from parttrack.trackers.fusion.occlusion import CELLS_ACROSS, PartTemplates
 from parttrack.vision.frame import Frame
-
-_UNBIAS = 1.0
-_ACROSS = 3
-PART_COUNT = _ACROSS**2
-"""The parts that are reported form a square grid."""
 
 
 class View(NamedTuple):
@@ -24,6 +22,9 @@ class View(NamedTuple):
         pixels = frame.colour(region, (CROP_SIDE, CROP_SIDE), taps=4)
         return cls(Crop(pixels, region, frame.bounds), part_network().encode(pixels))
 
+    def features(self, box: Box) -> Doubles:
+        return pooled(self.encoding.embedding, self.crop.corners(box), CELLS_ACROSS)
+
 
 class Measurement(NamedTuple):
     view: View
@@ -32,29 +33,31 @@ class Measurement(NamedTuple):
     """Around what lies in the frame of the object, hidden parts included."""
     errors: tuple[float, ...]
     """The error to expect in each edge, in pixels."""
-
-    def weights(self, box: Box) -> list[float]:
-        """How visible each part of `box` is, from 0 to 1, row by row."""
-        hidden = pooled(self.votes.cells, self.view.crop.corners(box), _ACROSS)[:, 1]
-        return [1 - share for share in hidden.tolist()]
+    weights: list[float]
+    """Of the parts of the box that was expected, row by row."""
 
 
 class PartModel:
     """Remembers two views of the object: the one that the user gave, and a recent one."""
 
-    def __init__(self, frame: Frame, box: Box) -> None:
+    def __init__(self, frame: Frame, box: Box, *, given: bool = True) -> None:
+        """A box that the user has `given` keeps its margin from what the parts would vote for."""
         view = View.around(frame, box)
+        self._templates = PartTemplates(view.features(box))
         self._first = view.crop, box
         corners = view.crop.corners
         memory = part_network().remember(FIRST, view.encoding, corners(box), corners(frame.bounds))
         self._memories = memory, memory
-        self.learn(view, box)
-        self._bias = (0.0, 0.0, 0.0, 0.0)
-        voted = self.measure(frame, box).votes.corners
-        given = corners(box.intersection(frame.bounds))
-        self._bias = tuple(_UNBIAS * (a - b) for a, b in zip(voted, given, strict=True))
+        self.remember(view, box)
+        self._margins = np.zeros(4)
+        if given:
+            seen = corners(box.intersection(frame.bounds))
+            self._margins = np.subtract(seen, self.measure(frame, box).votes.corners)
 
-    def learn(self, view: View, box: Box) -> None:
+    def learn_parts(self, measured: Measurement, box: Box) -> None:
+        self._templates.learn(measured.view.features(box), measured.weights)
+
+    def remember(self, view: View, box: Box) -> None:
         """Take `view`, with the object at `box`, as the recent one."""
         crop = view.crop
         seen = box.intersection(crop.bounds)
@@ -72,18 +75,8 @@ class PartModel:
         likelihood = self._colours.likelihood(crop.bins)
         edges = crop.corners(prior), crop.corners(frame.bounds)
         votes = part_network().vote(view.encoding, likelihood, *edges, self._memories)
-        left, top, right, bottom = (a - b for a, b in zip(votes.corners, self._bias, strict=True))
+        left, top, right, bottom = (self._margins + votes.corners).tolist()
         width, height = w * max(right - left, 0.05), h * max(bottom - top, 0.05)
         box = Box.around(x + w * (left + right) / 2, y + h * (top + bottom) / 2, width, height)
         errors = tuple(error * side for error, side in zip(votes.errors, (w, h, w, h), strict=True))
-        return Measurement(view, votes, box, errors)
-
-
-def placed(box: Box, weights: list[float]) -> tuple[Part, ...]:
-    x, y, w, h = box.x, box.y, box.w / _ACROSS, box.h / _ACROSS
-    return tuple(
-        [
-            Part(Box(x + number % _ACROSS * w, y + number // _ACROSS * h, w, h), weight)
-            for number, weight in enumerate(weights)
-        ]
-    )
+        return Measurement(view, votes, box, errors, self._templates.weights(view.features(prior)))

@@ -15,7 +15,7 @@ _COLOUR_SIDE = 40
 _WHOLE = Box(0.0, 0.0, _COLOUR_SIDE, _COLOUR_SIDE).scaled(1.25)  # histograms leave out a rim
 _COLOUR_LEARNING_RATE = 0.7
 _SNAPSHOT_ROWS, _SNAPSHOT_COLUMNS = 120, 160
-_LEAST_SIDE = 4  # snapshot pixels
+_LEAST_PIXELS = 12  # of the snapshot: fewer show more of the ground than of the object
 
 
 class SceneMemory:
@@ -39,9 +39,8 @@ class SceneMemory:
         step_x, step_y = frame.width / _SNAPSHOT_COLUMNS, frame.height / _SNAPSHOT_ROWS
         x, y, w, h = box.clipped(frame.width, frame.height)
         left, top = int(x / step_x), int(y / step_y)
-        columns, rows = max(round(w / step_x), _LEAST_SIDE), max(round(h / step_y), _LEAST_SIDE)
-        then = self._snapshot[top : top + rows, left : left + columns]
-        if is_taken(box, [self._box]) or not then.size:
+        then = self._snapshot[top : top + round(h / step_y), left : left + round(w / step_x)]
+        if is_taken(box, [self._box]) or then.size < _LEAST_PIXELS:
             return 0.0
         rows, columns = then.shape
         region = Box(left * step_x, top * step_y, columns * step_x, rows * step_y)

@@ -29,6 +29,7 @@ _SAME_PLACE = 0.5  # IoU
 _WORTH_ANOTHER_LOOK = 0.08  # confidence
 _TRIED_PLACES = 12
 _NEAR_EVERY = 2
+_UNCHANGED = 0.8
 
 
 class Candidate(NamedTuple):
@@ -151,7 +152,7 @@ class CandidateSearch:
         self, frame: Frame, seen: Observation, expected: Box, status: Status, previous: float
     ) -> Candidate:
         away = min(distance(seen.box, expected), distance(seen.box, self._last_seen))
-        followed = status.phase is Phase.TRACKING and away < 0.5
+        followed = status.phase.found and away < _SAME_PLACE
         context = Context(
             distance=math.log1p(away),
             size_change=abs(math.log(seen.box.area / expected.area)) / 2,
@@ -161,4 +162,6 @@ class CandidateSearch:
             background=0.0 if followed else self._scene.background(frame, seen.box),
             left_frame=float(status.left_frame),
         )
-        return Candidate(seen, context, self._appearance.scorer.confidence(seen.evidence, context))
+        confidence = self._appearance.scorer.confidence(seen.evidence, context)
+        # What was there all along is not the object, however like it.
+        return Candidate(seen, context, confidence if context.background < _UNCHANGED else 0.0)
