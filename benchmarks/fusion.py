@@ -1,6 +1,6 @@
 """What each piece of `fusion` is worth, and how far its confidence can be trusted.
 
-    python -m benchmarks.fusion DATA [--only ablation|calibration]
+python -m benchmarks.fusion DATA [--only ablation|calibration]
 """
 
 import argparse
@@ -19,12 +19,17 @@ COLUMNS = [("clips", 4, "AUC"), ("covered", 1, "AUC"), ("cut-away", 1, "Found ag
 def ablation(data):
     def runs(**options):
         tracker = parttrack.create(**options)
-        chosen = (paired.chosen_clips(data, kind, count, clips.CLIP_FRAMES) for kind, count, _ in COLUMNS)
+        chosen = (
+            paired.chosen_clips(data, kind, count, clips.CLIP_FRAMES) for kind, count, _ in COLUMNS
+        )
         return [{clip.name: paired.measure(clip, tracker) for clip in some} for some in chosen]
 
     print("| |", " | ".join(f"{kind}: {name}" for kind, _, name in COLUMNS), "|")
     whole = runs()
-    means = [np.mean([*paired.by_sequence(run, name, run).values()]) for run, (*_, name) in zip(whole, COLUMNS, strict=True)]
+    means = [
+        np.mean([*paired.by_sequence(run, name, run).values()])
+        for run, (*_, name) in zip(whole, COLUMNS, strict=True)
+    ]
     print("| All pieces |", " | ".join(f"{mean:.3f}" for mean in means), "|")
     for piece in (option.name for option in fields(parttrack.FusionTracker) if option.type is bool):
         cells = [
@@ -43,7 +48,9 @@ def calibration(data):
         rows += zip((result.confidence for result in results), iou, strict=True)
     confidence, iou = np.transpose(rows)
     print(f"\nSpearman, confidence and IoU: {spearmanr(confidence, iou)[0]:.2f}\n")
-    print("| Confidence | Share of frames | Mean IoU | Share with IoU under 0.1 |\n|---|--:|--:|--:|")
+    print(
+        "| Confidence | Share of frames | Mean IoU | Share with IoU under 0.1 |\n|---|--:|--:|--:|"
+    )
     for low in (0.0, 0.2, 0.4, 0.6, 0.8):
         band = iou[(confidence >= low) & (confidence <= low + 0.2)]
         shares = len(band) / len(iou), band.mean(), (band < 0.1).mean()

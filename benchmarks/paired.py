@@ -102,7 +102,9 @@ def report(run, earlier):
             line += "  " + mean_and_error(each)
             if name == "AUC":
                 ranked = sorted(each, key=each.get)
-                line += "  " + ", ".join(f"{one} {each[one]:+.2f}" for one in ranked[:3] + ranked[-3:])
+                line += "  " + ", ".join(
+                    f"{one} {each[one]:+.2f}" for one in ranked[:3] + ranked[-3:]
+                )
         print(line)
 
 

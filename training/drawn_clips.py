@@ -52,9 +52,17 @@ def camouflaged_clip(rng, name, footage):
     picture = cv2.resize(video[rng.integers(len(video))], (WIDTH, HEIGHT))
     if rng.random() < 0.5:
         grain = rng.integers(3, 12)
-        knots = rng.integers(0, 256, (HEIGHT // grain, WIDTH // grain, rng.choice([1, 3])), np.uint8)
-        picture = cv2.resize(knots * np.ones(3, np.uint8), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
-    (w, h), (left, top), step = rng.integers(20, 60, 2), rng.integers(0, 190, 2), rng.integers(-3, 4, 2)
+        knots = rng.integers(
+            0, 256, (HEIGHT // grain, WIDTH // grain, rng.choice([1, 3])), np.uint8
+        )
+        picture = cv2.resize(
+            knots * np.ones(3, np.uint8), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC
+        )
+    (w, h), (left, top), step = (
+        rng.integers(20, 60, 2),
+        rng.integers(0, 190, 2),
+        rng.integers(-3, 4, 2),
+    )
     piece, shown = picture[top : top + h, left : left + w][::-1], rng.integers(5, 20)
     frames, truth = [picture.copy() for _ in range(shown + 10)], np.full((shown + 10, 4), np.nan)
     for frame in range(shown):

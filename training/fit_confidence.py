@@ -26,7 +26,16 @@ from training.samples import HELD_OUT, cut_textures
 
 WEIGHTS = Path(scoring.__file__).with_name("confidence.npz")
 HIDDEN_UNITS, WEIGHT_DECAY, STEPS = 16, 1e-4, 3000
-AGAINST = "second_peak hidden first_mismatch distance size_change time_lost background left_frame".split()
+AGAINST = [
+    "second_peak",
+    "hidden",
+    "first_mismatch",
+    "distance",
+    "size_change",
+    "time_lost",
+    "background",
+    "left_frame",
+]
 """The features that lower the confidence. The rest raise it."""
 DRAWN_CLIPS = 160
 
@@ -36,7 +45,14 @@ def training_clips(data, round_number):
     rng = np.random.default_rng(round_number)
     sequences = [one.head(clips.SEQUENCE_FRAMES) for one in clips.sequences(data)]
     footage = [(clips.decoded(one), one.truth) for one in sequences]
-    disturbances = [None, None, clips.cut_away, clips.partly_covered, clips.wholly_covered, clips.leaving]
+    disturbances = [
+        None,
+        None,
+        clips.cut_away,
+        clips.partly_covered,
+        clips.wholly_covered,
+        clips.leaving,
+    ]
     for index, sequence in enumerate(sequences):
         held_out = sequence in sequences[HELD_OUT]
         for disturb in disturbances * (1 + held_out):
@@ -94,7 +110,9 @@ def fit(rows):
     hidden = (0.15 * torch.rand(len(mean), HIDDEN_UNITS)).requires_grad_()
     output = torch.full((HIDDEN_UNITS,), 0.3, requires_grad=True)
     biases = torch.randn(HIDDEN_UNITS + 1, requires_grad=True)
-    optimiser = torch.optim.Adam([{"params": [hidden, output], "weight_decay": WEIGHT_DECAY}, {"params": [biases]}], 0.03)
+    optimiser = torch.optim.Adam(
+        [{"params": [hidden, output], "weight_decay": WEIGHT_DECAY}, {"params": [biases]}], 0.03
+    )
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
     for _ in range(STEPS):
         chosen = torch.randint(len(iou), (1024,))

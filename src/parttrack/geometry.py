@@ -33,6 +33,9 @@ class Box(NamedTuple):
     def shifted(self, dx: float, dy: float) -> "Box":
         return Box(float(self.x + dx), float(self.y + dy), self.w, self.h)
 
+    def centred_on(self, other: "Box") -> "Box":
+        return Box.around(*other.centre, self.w, self.h)
+
     def scaled(self, factor: float, factor_y: float | None = None) -> "Box":
         """This box resized about its centre; `factor_y` treats the height separately."""
         height = self.h * (factor if factor_y is None else factor_y)

@@ -6,7 +6,8 @@ from parttrack.learning.convolution import convolve, exponentiate, rectify
 
 
 @pytest.mark.parametrize(
-    ("size", "stride", "inputs", "outputs"), [(1, 1, 54, 32), (3, 1, 5, 16), (3, 2, 16, 48), (4, 2, 4, 16)]
+    ("size", "stride", "inputs", "outputs"),
+    [(1, 1, 54, 32), (3, 1, 5, 16), (3, 2, 16, 48), (4, 2, 4, 16)],
 )
 def test_convolution_is_the_sum_over_each_padded_window(size, stride, inputs, outputs):
     rng = np.random.default_rng(size)

@@ -41,7 +41,9 @@ def test_the_filter_solves_the_penalised_least_squares_problem():
         views = np.array([np.roll(features, shift, (1, 2)).ravel() for shift in shifts])
         left, right = left + share * views.T @ views, right + share * views.T @ label.ravel()
     expected = np.linalg.solve(left, right).reshape(CHANNELS, SIDE, SIDE)
-    np.testing.assert_allclose(fourier.inverse_finely(learner._filter, SIDE, 1), expected, atol=2e-5)
+    np.testing.assert_allclose(
+        fourier.inverse_finely(learner._filter, SIDE, 1), expected, atol=2e-5
+    )
 
 
 def test_the_response_peaks_on_a_target_moved_by_a_fraction_of_a_cell():

@@ -45,7 +45,7 @@ def _inverse_matrices(side: int, fineness: int) -> tuple[Floats, Floats]:
 
 
 def _waves(side: int, places: Doubles) -> tuple[Doubles, Doubles]:
-    """Complex waves as real matrices. Each place has two rows: its real part, then its imaginary."""
+    """Complex waves as real matrices. Each place has a real row, then an imaginary one."""
     down = np.exp(2j * np.pi * np.outer(places, np.fft.fftfreq(side)))
     across = np.exp(2j * np.pi * np.outer(np.fft.rfftfreq(side), places))
     pairs = np.hstack((down.real, -down.imag, down.imag, down.real))

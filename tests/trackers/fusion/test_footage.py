@@ -20,7 +20,9 @@ def with_discs(ground, boxes, colour):
     return np.asarray(picture)
 
 
-@pytest.mark.parametrize(("side", "speed", "rest"), [(14, 30, 8), (8, 22, 0), (10, 38, 3), (20, 45, 0)])
+@pytest.mark.parametrize(
+    ("side", "speed", "rest"), [(14, 30, 8), (8, 22, 0), (10, 38, 3), (20, 45, 0)]
+)
 @pytest.mark.parametrize("colour", [(245, 245, 240), (215, 230, 40)])
 def test_a_small_fast_ball_is_followed_from_a_tight_box(side, speed, rest, colour):
     ground = Scene([[None]], size=(800, 360), seed=side)[0]
@@ -32,12 +34,24 @@ def test_a_small_fast_ball_is_followed_from_a_tight_box(side, speed, rest, colou
 
 
 MEETINGS = {
-    "head on": (glide((40, 100, 44, 26), (260, 100, 44, 26), 70), glide((260, 100, 44, 26), (40, 100, 44, 26), 70)),
-    "at an angle": (glide((60, 40, 30, 30), (220, 170, 30, 30), 60), glide((60, 170, 30, 30), (220, 40, 30, 30), 60)),
-    "overtaking": (glide((20, 100, 36, 28), (270, 100, 36, 28), 70), glide((110, 106, 36, 28), (180, 106, 36, 28), 70)),
+    "head on": (
+        glide((40, 100, 44, 26), (260, 100, 44, 26), 70),
+        glide((260, 100, 44, 26), (40, 100, 44, 26), 70),
+    ),
+    "at an angle": (
+        glide((60, 40, 30, 30), (220, 170, 30, 30), 60),
+        glide((60, 170, 30, 30), (220, 40, 30, 30), 60),
+    ),
+    "overtaking": (
+        glide((20, 100, 36, 28), (270, 100, 36, 28), 70),
+        glide((110, 106, 36, 28), (180, 106, 36, 28), 70),
+    ),
     "touch and part": tuple(
         [*way, *[way[-1]] * 8, *way[::-1]]
-        for way in (glide((60, 100, 40, 28), (126, 100, 40, 28), 25), glide((220, 104, 40, 28), (154, 104, 40, 28), 25))
+        for way in (
+            glide((60, 100, 40, 28), (126, 100, 40, 28), 25),
+            glide((220, 104, 40, 28), (154, 104, 40, 28), 25),
+        )
     ),
 }
 
@@ -75,7 +89,13 @@ def test_a_low_frame_rate_is_followed():
 
 
 @pytest.mark.parametrize(
-    ("start", "end"), [((-55, 90), (120, 90)), ((295, 60), (120, 80)), ((130, -40), (130, 110)), ((100, 220), (120, 60))]
+    ("start", "end"),
+    [
+        ((-55, 90), (120, 90)),
+        ((295, 60), (120, 80)),
+        ((130, -40), (130, 110)),
+        ((100, 220), (120, 60)),
+    ],
 )
 def test_a_box_drawn_on_an_entering_object_grows_to_the_whole_of_it(start, end):
     scene = Scene([glide((*start, 80, 60), (*end, 80, 60), 50)], noise=2)
@@ -84,6 +104,8 @@ def test_a_box_drawn_on_an_entering_object_grows_to_the_whole_of_it(start, end):
 
 
 def test_a_whole_object_that_touches_the_border_does_not_grow():
-    results, overlap = follow_scene("fusion", Scene([glide((0, 90, 48, 56), (150, 90, 48, 56), 50)]))
+    results, overlap = follow_scene(
+        "fusion", Scene([glide((0, 90, 48, 56), (150, 90, 48, 56), 50)])
+    )
     assert results[-1].found
     assert overlap.min() > 0.75

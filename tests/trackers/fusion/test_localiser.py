@@ -21,7 +21,9 @@ def window_at(box):
 def test_gradient_channels_are_projected_centred_tapered_and_of_unit_energy():
     window = window_at(BOX)
     channels = features.describe(window, np.zeros((2 * SIDE, 2 * SIDE), np.float32))
-    projected = np.einsum("kc,cyx->kyx", features._PROJECTION, hog(window.grey, features._HOG_NOISE))
+    projected = np.einsum(
+        "kc,cyx->kyx", features._PROJECTION, hog(window.grey, features._HOG_NOISE)
+    )
     means = np.average(projected, axis=(1, 2), weights=window.taper, keepdims=True)
     expected = (projected - means) * window.taper
     expected /= np.sqrt(np.square(expected).sum() / SIDE**2)

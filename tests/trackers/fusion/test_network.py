@@ -27,17 +27,23 @@ def test_the_votes_are_those_of_the_network_as_trained(tmp_path):
         features, keys = trained.eval().encode(torch.tensor(pixels))
         first, recent, prior, frame = torch.tensor([*boxes, bounds])[:, None]
         memories = (keys[:1], first, frame), (keys[1:2], recent, frame)
-        expected = trained.decode(features[2:], keys[2:], torch.tensor(likelihood), prior, frame, *memories)
+        expected = trained.decode(
+            features[2:], keys[2:], torch.tensor(likelihood), prior, frame, *memories
+        )
     save(trained, tmp_path / "network.npz")
 
     with np.load(tmp_path / "network.npz") as stored:
         network = PartNetwork(stored)
     views = [network.encode(crop.transpose(2, 0, 1).copy()) for crop in pixels]
-    memories = [network.remember(slot, views[slot], boxes[slot], bounds) for slot in (FIRST, RECENT)]
+    memories = [
+        network.remember(slot, views[slot], boxes[slot], bounds) for slot in (FIRST, RECENT)
+    ]
     votes = network.vote(views[2], likelihood[0], boxes[2], bounds, memories)
     assert votes.corners == pytest.approx(expected["corners"][0].tolist(), abs=1e-3)
     assert votes.errors == pytest.approx(expected["log_errors"][0].exp().tolist(), rel=1e-2)
-    assert [votes.presence, votes.quality] == pytest.approx(expected["quality"][0].tolist(), abs=5e-3)
+    assert [votes.presence, votes.quality] == pytest.approx(
+        expected["quality"][0].tolist(), abs=5e-3
+    )
     first, recent = expected["recalled"]
     cells = torch.cat([expected["masks"].sigmoid(), first[..., [0, 6]], recent[..., :1]], 2)
     np.testing.assert_allclose(votes.cells.reshape(cells.shape), cells, atol=5e-3)
@@ -52,5 +58,7 @@ def test_pooling_takes_the_mean_over_each_piece_of_the_box():
 
 
 def test_the_learned_weights_take_less_than_a_megabyte():
-    shipped = [one for one in files("parttrack.trackers.fusion").iterdir() if one.name.endswith(".npz")]
+    shipped = [
+        one for one in files("parttrack.trackers.fusion").iterdir() if one.name.endswith(".npz")
+    ]
     assert 0 < sum(len(one.read_bytes()) for one in shipped) < 1_000_000

@@ -78,7 +78,9 @@ def test_nothing_is_learned_while_lost():
         tracker.update(scene[index])
         if index in (22, 59):
             engine = tracker._run.engine
-            models.append(pickle.dumps((engine._appearance, engine._search._redetector._ferns)))
+            models.append(
+                pickle.dumps((engine._appearance, engine._search._proposer._redetector._ferns))
+            )
     assert models[0] == models[1]
 
 
@@ -118,9 +120,7 @@ def test_a_cut_to_other_footage_is_lost_throughout():
     assert overlaps(results, scene.paths[0])[-1] > 0.75
 
 
-@pytest.mark.parametrize(
-    "piece", ["colour", "scale", "aspect", "parts", "camera", "search"]
-)
+@pytest.mark.parametrize("piece", ["colour", "scale", "aspect", "parts", "camera", "search"])
 def test_tracking_works_with_any_piece_turned_off(piece):
     scene = Scene([hidden(wander(START, 40), range(20, 24))], noise=2)
     results, overlap = follow_scene("fusion", scene, **{piece: False})

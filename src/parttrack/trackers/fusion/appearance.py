@@ -9,11 +9,14 @@ from parttrack.trackers.fusion.network import pooled
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.parts import Measurement, PartModel, View
 from parttrack.trackers.fusion.scoring import Appearance, Scorer
+from parttrack.trackers.fusion.states import DOUBT_THRESHOLD, STEADY_THRESHOLD
 from parttrack.vision.frame import Frame
 
 _CORRECTION_SHARE, _ADOPTED_SHARE = 0.5, 0.2
 _DOUBTFUL_WEIGHT = 0.5
 _REMEMBER_EVERY = 2
+_STEADY_PEAK = 0.85  # of the previous frame's
+_STEADY_AGREEMENT = 0.88
 _STALE_WINDOW = 0.75  # IoU of the window's box and the object's, centred on each other
 
 
@@ -24,16 +27,25 @@ class Observation(NamedTuple):
     response: Response
     measurement: Measurement
     evidence: Appearance
+    voted: bool = True
+    """False if the measurement and the evidence are carried over from the previous frame."""
 
 
 class AppearanceModel:
+    scorer: Scorer
+    steady: Observation | None
+    """The previous frame's, if it may stand for this one too."""
+    _parts: PartModel
+    _age: int
+    """Of the recent view, in frames."""
+
     def __init__(self, options: FusionOptions, frame: Frame, box: Box, *, given: bool) -> None:
         self._options = options
         self.localiser = Localiser(frame, box, colour=options.colour)
         self._anchor(frame, box, given=given)
 
     def fit(self, frame: Frame, box: Box) -> None:
-        """Learn a box that the user gave. The localiser keeps what it knew; the rest starts anew."""
+        """Learn a box that the user gave. Only the localiser keeps what it knew."""
         self.localiser.fit(frame, box, _CORRECTION_SHARE)
         self._anchor(frame, box, given=True)
 
@@ -51,31 +63,54 @@ class AppearanceModel:
         if refine and self._options.parts:
             box = filtered(place, measured, frame.bounds, self._options)
         votes, seen = measured.votes, place.intersection(frame.bounds)
+        outline, hidden, first_match, first_mismatch, recent_match = pooled(
+            votes.cells, votes.corners, 1
+        )[0].tolist()
         evidence = Appearance(
             *response.correlations(box),
             self.localiser.colour_similarity(response, box),
             votes.presence,
             votes.quality,
-            *pooled(votes.cells, votes.corners, 1)[0].tolist(),
+            outline,
+            hidden,
+            first_match,
+            first_mismatch,
+            recent_match,
             seen.iou(measured.box),
             seen.area / place.area,
         )
         return Observation(box, response, measured, evidence)
 
-    def learn(self, frame: Frame, seen: Observation, *, doubtful: bool, occluded: bool) -> None:
-        box, response = seen.box, seen.response
-        looked_for = response.window.box
-        if Box.around(*box.centre, looked_for.w, looked_for.h).iou(box) < _STALE_WINDOW:
+    def carried_over(self, response: Response, place: Box) -> Observation | None:
+        """The previous frame's observation at `place`, if it was steady and little has changed."""
+        steady, self.steady = self.steady, None
+        if steady and response.correlations(place)[0] > _STEADY_PEAK * steady.evidence.correlation:
+            return steady._replace(box=place, response=response, voted=False)
+        return None
+
+    def learn(self, frame: Frame, seen: Observation, confidence: float, *, occluded: bool) -> None:
+        box, response, doubtful = seen.box, seen.response, confidence < DOUBT_THRESHOLD
+        unchanged = response.window.box.centred_on(box).iou(box)
+        if unchanged < _STALE_WINDOW:
             response = self.localiser.respond(frame, box)
         self.localiser.learn(response, box, _DOUBTFUL_WEIGHT if doubtful else 1.0)
-        self._parts.learn_parts(seen.measurement, box)
         self._age += 1
+        if not seen.voted:
+            return
+        self._parts.learn_parts(seen.measurement, box)
         if not doubtful:
             self.scorer.learn(seen.evidence)
-            if not occluded and self._age >= _REMEMBER_EVERY:
-                self._parts.remember(seen.measurement.view, box)
-                self._age = 0
+        if not doubtful and not occluded and self._age >= _REMEMBER_EVERY:
+            self._parts.remember(seen.measurement.view, box)
+            self._age = 0
+        if (
+            confidence > STEADY_THRESHOLD
+            and not occluded
+            and seen.evidence.agreement > _STEADY_AGREEMENT
+        ):
+            self.steady = seen
 
     def _anchor(self, frame: Frame, box: Box, *, given: bool) -> None:
+        self.steady = None
         self._parts, self._age = PartModel(frame, box, given=given), 0
         self.scorer = Scorer(self.observe(frame, self.localiser.respond(frame, box), box).evidence)

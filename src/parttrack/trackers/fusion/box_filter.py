@@ -16,7 +16,10 @@ _SURE = 10.0
 
 def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOptions) -> Box:
     """`prior` moved toward the measured box."""
-    moves = [new - old for new, old in zip(_continued(prior, measured, bounds), prior.corners, strict=True)]
+    moves = [
+        new - old
+        for new, old in zip(_continued(prior, measured, bounds), prior.corners, strict=True)
+    ]
     trust = [1 - _HOLD * (1 - weight) for weight in edge_weights(measured.weights)]
     # An edge whose parts are hidden moves with the opposite one, so the box keeps its size.
     left, top, right, bottom = (

@@ -3,27 +3,27 @@
 from collections.abc import Sequence
 
 from parttrack.geometry import Box, is_taken
-from parttrack.trackers.avoidance import boxes_in
 from parttrack.trackers.fusion import states
 from parttrack.trackers.fusion.appearance import AppearanceModel
 from parttrack.trackers.fusion.entering import Entrance
 from parttrack.trackers.fusion.motion import MotionModel, distance
-from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.occlusion import PART_COUNT, placed
+from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.search import Candidate, CandidateSearch
 from parttrack.trackers.fusion.states import Phase, Status
 from parttrack.trackers.fusion.stillness import Stillness
 from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 
-_WEAK = 0.5
-_DRIFT = 0.1
 _AT_THE_EDGE = 0.75  # share of the box in the frame
-_MERGED_TRUST = 0.02
+_TOUCHING_TRUST = 0.02  # of a step, for the velocity
 _BRIEF_LOSS = 2  # frames, over which the velocity still holds
 
 
 class FusionEngine:
+    result: Result
+    _status: Status
+
     def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
         self._options = options
         self._learn_afresh(frame, box, given=True)
@@ -39,8 +39,6 @@ class FusionEngine:
             return
         expected = self._predict(frame, hint)
         best = near = self._search.near(frame, expected, self._status, avoid)
-        if not self._status.phase.found and is_taken(near.box, boxes_in(near.box, avoid)):
-            best = near = near._replace(confidence=0.0)
         if self._needs_second_look(near):
             other = self._search.elsewhere(frame, near, self._motion, self._status, avoid)
             best = other if other and self._is_better(other, near) else near
@@ -51,8 +49,6 @@ class FusionEngine:
             self._accept(frame, best, status.phase)
         else:
             self._coast(frame, expected, near)
-        if status.phase.found and (best is not near or not self._needs_second_look(near)):
-            self._search.reset()
         self._status = status
         self._stillness.note(frame, self.result.box if status.phase is Phase.TRACKING else None)
 
@@ -63,8 +59,8 @@ class FusionEngine:
         else:
             self._motion.jump(box)
             self._status = Status(Phase.DOUBTFUL, states.DOUBT_THRESHOLD)
-            self._search.reset()
         self._stillness.release()
+        self._appearance.steady = None
         state = self.result.state if self.result.found else State.TRACKING
         weights = [part.weight if self.result.found else 1.0 for part in self.result.parts]
         self.result = Result(box, state, self._status.confidence, placed(box, weights))
@@ -92,11 +88,14 @@ class FusionEngine:
         self._motion.advance(frame)
         expected = self._motion.expected()
         if hint:
-            return Box.around(*hint.centre, expected.w, expected.h)
+            return expected.centred_on(hint)
         return expected if self._status.phase.found else self._motion.carried(expected)
 
     def _needs_second_look(self, near: Candidate) -> bool:
-        weak = near.seen.evidence.correlation < _WEAK * self._appearance.scorer.usual.correlation
+        weak = (
+            near.seen.evidence.correlation
+            < states.WEAK_PEAK * self._appearance.scorer.usual.correlation
+        )
         doubtful = near.confidence < states.DOUBT_THRESHOLD or not self._status.phase.found
         return weak or doubtful or near.look_alike is not None
 
@@ -111,7 +110,7 @@ class FusionEngine:
         if hinted or self._status.frames_lost > _BRIEF_LOSS:
             self._motion.jump(best.box)
         else:
-            self._motion.follow(best.box, _MERGED_TRUST if best.look_alike else 1.0)
+            self._motion.follow(best.box, _TOUCHING_TRUST if best.look_alike else 1.0)
 
     def _accept(self, frame: Frame, best: Candidate, phase: Phase) -> None:
         """Report the candidate, and learn as much as it deserves."""
@@ -125,9 +124,7 @@ class FusionEngine:
             box = self._motion.box = grown
             self._learn_afresh(frame, box, given=False)
         else:
-            self._appearance.learn(
-                frame, best.seen, doubtful=phase is Phase.DOUBTFUL, occluded=occluded
-            )
+            self._appearance.learn(frame, best.seen, confidence, occluded=occluded)
             if phase is Phase.TRACKING:
                 self._search.learn(frame, box)
         state = State.OCCLUDED if occluded else State.TRACKING
@@ -135,8 +132,8 @@ class FusionEngine:
 
     def _coast(self, frame: Frame, expected: Box, near: Candidate) -> None:
         """Lost: drift with the camera and the last velocity, and learn nothing."""
-        if near.confidence > _DRIFT:
-            expected = Box.around(*near.box.centre, expected.w, expected.h)
+        if near.confidence > states.LEAD_THRESHOLD:
+            expected = expected.centred_on(near.box)
         self._motion.coast(expected, frame.bounds)
         box, confidence = self._motion.box, min(near.confidence, states.LOST_THRESHOLD)
         self.result = Result(box, State.LOST, confidence, placed(box, [0.0] * PART_COUNT))

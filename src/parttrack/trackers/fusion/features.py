@@ -1,4 +1,4 @@
-"""The correlation filter's channels: seven that sum up the 31 of HOG, four of colour, one of contrast."""
+"""The filter's channels: seven that sum up the 31 of HOG, four of colour and one of contrast."""
 
 import numpy as np
 from numpy import float32 as real

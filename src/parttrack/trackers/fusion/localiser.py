@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32 as real
 from numpy import uint64 as index
 
-from parttrack.arrays import Floats
+from parttrack.arrays import Doubles, Floats
 from parttrack.compiled import kernel
 from parttrack.geometry import Box
 from parttrack.learning.correlation_filter import UPSAMPLING, CorrelationFilter
@@ -62,10 +62,10 @@ class Response(NamedTuple):
         second = _argmax_away(self.correlation, row, column, 1)
         return float(near.max()), float(self.correlation[second])
 
-    def places(self) -> tuple[Floats, Floats]:
+    def places(self) -> tuple[Doubles, Doubles]:
         """The x of each column of scores and the y of each row, in the frame."""
         x, y, w, h = self.window.region
-        shares = (np.arange(len(self.scores), dtype=real) / UPSAMPLING + 0.5) / SIDE
+        shares = (np.arange(len(self.scores), dtype=np.float64) / UPSAMPLING + 0.5) / SIDE
         return x + w * shares, y + h * shares[:, None]
 
     def cell_at(self, box: Box) -> tuple[float, float]:
@@ -93,7 +93,7 @@ class Localiser:
         self.fit(frame, box, share=1.0)
 
     def fit(self, frame: Frame, box: Box, share: float, *, anchor: bool = True) -> None:
-        """Learn `box` as `share` of all that is known. An `anchor` is the user's, and is replayed."""
+        """Learn `box` as `share` of all that is known. An `anchor` is replayed later."""
         window = SearchWindow(frame, box, self._target)
         self.histograms.learn(window.bins, window.in_colour_pixels(box), share)
         features = describe(window, self.histograms.likelihood(window.bins))
@@ -153,6 +153,9 @@ def _argmax_away(scores: Floats, row: int, column: int, rim: int) -> tuple[int, 
     best = scores[best_y, best_x] if row < 0 else real(-np.inf)
     for y in range(rim, side - rim):
         for x in range(rim, side - rim):
-            if scores[index(y), index(x)] > best and max(abs(y - row), abs(x - column)) > _PEAK_SEPARATION:
+            if (
+                scores[index(y), index(x)] > best
+                and max(abs(y - row), abs(x - column)) > _PEAK_SEPARATION
+            ):
                 best, best_y, best_x = scores[index(y), index(x)], y, x
     return best_y, best_x

@@ -30,11 +30,17 @@ class LookAlike:
 
     def note(self, localiser: Localiser, response: Response, others: Sequence[Box]) -> None:
         own, before = response.window.box, self._box
-        alike = [box for box in boxes_in(own.scaled(_NEAR), others) if _is_alike(localiser, response, box)]
+        alike = [
+            box
+            for box in boxes_in(own.scaled(_NEAR), others)
+            if _is_alike(localiser, response, box)
+        ]
         self._box = box = min(alike, key=lambda other: distance(other, own), default=None)
         in_contact = box and own.scaled(_TOUCHING).intersection(box).area
         self._contact_frames = self._contact_frames + 1 if in_contact else 0
-        side_by_side = box and self._contact_frames > _BRIEF_CONTACT and own.iou(box) < _SIDE_BY_SIDE
+        side_by_side = (
+            box and self._contact_frames > _BRIEF_CONTACT and own.iou(box) < _SIDE_BY_SIDE
+        )
         self.touching = box if in_contact and not side_by_side else None
         if box is None or before is None or distance(box, before) > 1:
             self._velocity = 0j
@@ -49,7 +55,8 @@ class LookAlike:
         x, y = response.places()
         theirs = self._box.shifted(self._velocity.real, self._velocity.imag)
         to_own, to_theirs = (
-            (x - at_x) ** 2 + (y - at_y) ** 2 for at_x, at_y in (response.window.box.centre, theirs.centre)
+            (x - at_x) ** 2 + (y - at_y) ** 2
+            for at_x, at_y in (response.window.box.centre, theirs.centre)
         )
         return response._replace(scores=response.scores * (to_own <= to_theirs))
 

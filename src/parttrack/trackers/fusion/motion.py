@@ -18,6 +18,11 @@ class MotionModel:
     step: near 1 for a thrown ball, and near 0 under a shaking camera.
     """
 
+    box: Box
+    _velocity: complex
+    _carried_on: float
+    _energy: float
+
     def __init__(self, frame: Frame, box: Box, *, camera: bool) -> None:
         self._camera = Camera(frame) if camera else None
         self.jump(box)

@@ -226,7 +226,7 @@ def _merged(
 
 @kernel
 def _tally(votes: Maps) -> NDArray[np.float64]:
-    """Weighted means of the votes for four edges, for their errors, for presence and for quality."""
+    """Weighted means of the votes for the four edges, their errors, presence and quality."""
     side = len(votes)
     means = np.zeros(10)
     for ballot in range(5):

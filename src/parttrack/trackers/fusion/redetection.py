@@ -22,7 +22,7 @@ _PATCH = 12  # the object's side, in the ferns' pixels
 _TILE = 13  # a tile's greatest side, in objects
 _SIZES = (1.0, 1.4, 1.0, 0.7, 1.0, 2.0, 1.0, 0.5)
 _MOST_PROPOSALS = 12
-# A small object can move many times its size, so the near search has a width in pixels, within limits.
+# A small object can move many times its size, so the near search has a width in pixels.
 _NEAR_PIXELS, _NEAR_SIZES = 180, (5, 16)
 _LEARN_EVERY, _LEARN_WIDELY_EVERY = 12, 72
 _WARPS = Warps(degrees=12, scale=0.1, shift=0.7, noise=2)

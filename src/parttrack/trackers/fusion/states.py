@@ -9,6 +9,12 @@ FOUND_THRESHOLD = 0.27
 """A lost object is found again above this, and the box moves to another place only above it."""
 DOUBT_THRESHOLD = 0.4
 """Below this other places are tried as well, and less is learned."""
+LEAD_THRESHOLD = 0.08
+"""A place that was not taken is examined again on the next frame, if it scored above this."""
+STEADY_THRESHOLD = 0.75
+"""Above this, the parts may vote on every other frame only."""
+WEAK_PEAK = 0.5
+"""Other places are also tried when the filter's peak falls to this share of its usual height."""
 JUMP_MARGIN = 0.05
 """By how much another place must beat the one that is being followed."""
 OCCLUDED_THRESHOLD = 0.2

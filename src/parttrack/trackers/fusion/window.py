@@ -19,8 +19,8 @@ COLOUR_CELL = 2
 _ELONGATION = 0.8  # thin objects are stretched, to keep enough cells across them
 _MOST_ELONGATED = 5.0
 _CENTRES = (np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE
-_HANN = np.sin(np.pi * _CENTRES) ** 2.3
-_TAPER = np.outer(_HANN, _HANN)
+_HANN: Floats = (np.sin(np.pi * _CENTRES) ** 2.3).astype(np.float32)
+_TAPER: Floats = np.outer(_HANN, _HANN)
 
 
 class TargetCells(NamedTuple):
