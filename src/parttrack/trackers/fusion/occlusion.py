@@ -50,7 +50,9 @@ _OWNERS = np.arange(PART_COUNT).reshape(ACROSS, ACROSS).repeat(2, axis=0).repeat
 
 
 def _errors(features: Doubles, templates: Doubles) -> Doubles:
-    return np.bincount(_OWNERS, np.square(features - templates).sum(axis=1))
+    squares = np.square(features - templates).reshape(ACROSS, 2, ACROSS, -1)
+    errors: Doubles = squares.sum(axis=(1, 3)).ravel()
+    return errors
 
 
 def edge_weights(weights: list[float]) -> list[float]:
