@@ -1,24 +1,21 @@
 """From boxes on one picture to masks that share no pixel."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
-from PIL import Image
 
 from parttrack import sam2
 from parttrack.arrays import Floats, Mask
 from parttrack.geometry import Box
+from parttrack.masks.look import look
 from parttrack.masks.object_mask import ObjectMask
 from parttrack.media.frames import Bytes
 from parttrack.sam2.weights import Folder
 from parttrack.vision.frame import Frame
 
 _SIZE = 448
-_CONTEXT = 1.6  # the crop's size, in boxes
-_REACH = 1.2  # the size, in boxes, of the part in which the mask may lie
 _AGREEING_IOU = 0.5
 
 
@@ -46,23 +43,7 @@ class Segmenter:
     def _claim(self, frame: Frame, box: Box) -> "_Claim":
         if not box.area:
             return _Claim(box, Box(0, 0, 0, 0), np.zeros((0, 0), np.float32))
-        left, top, right, bottom = box.scaled(_REACH).intersection(frame.bounds).corners
-        left, top = math.floor(left), math.floor(top)
-        window = Box(left, top, math.ceil(right) - left, math.ceil(bottom) - top)
-        return _Claim(box, window, self._logits(frame, box, window))
-
-    def _logits(self, frame: Frame, box: Box, window: Box) -> Floats:
-        longest = max(window.w, window.h)
-        sides = (_CONTEXT / _REACH * math.sqrt(side * longest) + 2 for side in window[2:])
-        # Past the picture's edge, an object would be smeared out beyond its box.
-        crop = Box.around(*window.centre, *sides).intersection(frame.bounds)
-        features = self._network.encode(frame.colour(crop, (_SIZE, _SIZE)))
-        logits = self._network.segment(features, box=_within(box, crop, _SIZE)).logits[0]
-        shape, part = (int(window.w), int(window.h)), _within(window, crop, len(logits))
-        part = part.clipped(*logits.shape)
-        return np.asarray(
-            Image.fromarray(logits).resize(shape, Image.Resampling.BILINEAR, part.corners)
-        )
+        return _Claim(box, *look(self._network, frame, box))
 
 
 @dataclass
@@ -103,9 +84,3 @@ def _share_out(smaller: _Claim, larger: _Claim) -> None:
         won &= smaller.logits[ours] >= larger.logits[theirs]
     smaller.pixels[ours] &= ~contested | won
     larger.pixels[theirs] &= ~won
-
-
-def _within(box: Box, crop: Box, size: int) -> Box:
-    """`box` in the pixels of `crop`, once that is resampled to a square of `size`."""
-    across, down = size / crop.w, size / crop.h
-    return Box((box.x - crop.x) * across, (box.y - crop.y) * down, box.w * across, box.h * down)
