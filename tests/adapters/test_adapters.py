@@ -162,6 +162,7 @@ def test_detections_start_trackers_and_annotators_draw_them(expected):
         supervision.LabelAnnotator().annotate(drawn, tracked)
         supervision.TraceAnnotator().annotate(drawn, tracked)
         assert len(tracked) == result.found == (drawn != frame).any()
+        assert len(tracked["class_name"]) == len(tracked)
         if result.found:
             assert tracked.xyxy.tolist() == [list(result.box.corners)]
             assert [*tracked.tracker_id, *tracked.class_id, *tracked["class_name"]] == [
@@ -174,7 +175,7 @@ def test_detections_start_trackers_and_annotators_draw_them(expected):
 def test_later_detections_correct_known_objects_and_start_new_ones():
     other, nudged, sliver = (100, 20, 30, 30), (33, 40, 40, 36), (5, 5, 0.5, 20)
     frame = bgr(Scene([[BOX], [other]], size=(160, 120))[0])
-    tracker = SupervisionTracker(NAME)
+    tracker = SupervisionTracker(NAME, confirm_after=1)
     assert len(tracker.update(frame, detections([]))) == 0
     tracker.update(frame, detections([BOX]))
     tracked = tracker.update(frame, detections([other, sliver, nudged]))
@@ -186,7 +187,7 @@ def test_later_detections_correct_known_objects_and_start_new_ones():
 
 @pytest.mark.parametrize(("forget_after", "identity"), [(2, 2), (None, 1)])
 def test_an_object_that_stays_lost_is_forgotten(expected, forget_after, identity):
-    tracker = SupervisionTracker(NAME, forget_after=forget_after)
+    tracker = SupervisionTracker(NAME, confirm_after=1, forget_after=forget_after)
     for index, frame in enumerate(map(bgr, SCENE)):
         tracker.update(frame, None if index else detections([BOX]))
     back = tracker.update(bgr(SCENE[11]), detections([expected[-1].box]))

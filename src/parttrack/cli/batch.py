@@ -33,7 +33,8 @@ def batch(
     tracker: TrackerOption = DEFAULT_TRACKER,
     settings: SetOption = None,
     backward: Annotated[
-        bool, typer.Option("--backward", help="Track back from each first keyframe as well.")
+        bool,
+        typer.Option("--backward", help="Also track back from each box that has none before it."),
     ] = False,
     stop_after_lost: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Drop an object that is lost this long.")

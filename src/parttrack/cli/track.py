@@ -1,7 +1,8 @@
 """`parttrack track`: boxes or keyframes in, a track out."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,9 +14,17 @@ from parttrack.cli.common import (
     compile_notice,
     counted,
     parse_box,
+    progress,
     say,
 )
+from parttrack.text import frame_ranges
 from parttrack.trackers.registry import DEFAULT_TRACKER, parse_options
+
+if TYPE_CHECKING:
+    from parttrack.io.rows import Keyframe
+    from parttrack.pipeline.segments import Settings
+
+_FRAMES_NAMED = 8
 
 
 def track(
@@ -31,6 +40,12 @@ def track(
         Path | None,
         typer.Option(metavar="FILE", help="A CSV with frame,id,x,y,w,h, or an edited track."),
     ] = None,
+    detections: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A detector's boxes: MOT lines, or a CSV with frame,x,y,w,h."
+        ),
+    ] = None,
     tracker: TrackerOption = DEFAULT_TRACKER,
     settings: SetOption = None,
     label: Annotated[
@@ -40,7 +55,8 @@ def track(
     start: Annotated[int, typer.Option(metavar="N", help="The first frame, counted from 0.")] = 0,
     end: Annotated[int | None, typer.Option(metavar="N", help="The last frame to track.")] = None,
     backward: Annotated[
-        bool, typer.Option("--backward", help="Also track from each first box back to frame 0.")
+        bool,
+        typer.Option("--backward", help="Also track back from each box that has none before it."),
     ] = False,
     stop_after_lost: Annotated[
         float | None,
@@ -61,9 +77,9 @@ def track(
     ] = None,
 ) -> None:
     """Follow objects through a video, and write their boxes as CSV."""
-    if bool(box) == bool(keyframes):
+    if bool(box) + bool(keyframes) + bool(detections) != 1:
         raise ValueError(
-            "Give either --box X,Y,W,H or --keyframes FILE. "
+            "Give one of --box X,Y,W,H, --keyframes FILE and --detections FILE. "
             "To find a box, run parttrack ui or parttrack frames."
         )
     boxes = [parse_box(text) for text in box] if box else None
@@ -74,7 +90,7 @@ def track(
     from parttrack.pipeline.runner import Run, as_keyframes
     from parttrack.pipeline.segments import Settings
 
-    check_outputs([output, video], [source, keyframes])
+    check_outputs([output, video], [source, keyframes, detections])
     check_text_output(output)
     if video:
         from parttrack.media.writer import check_video_name
@@ -89,12 +105,31 @@ def track(
         stop_after_lost=stop_after_lost,
         cores=cores,
     )
-    keys, choices = as_keyframes(boxes, keyframes, label or (), choices)
     with compile_notice():
+        if detections:
+            keys, choices = _group_detections(source, detections, choices, label or (), fps)
+        else:
+            keys, choices = as_keyframes(boxes, keyframes, label or (), choices)
         run = Run.open(source, keys, choices, fps=fps)
         if keyframes and keyframes.is_file():  # a pipe cannot be read twice
             _say_what_is_kept(keyframes, len(keys))
         record(run, output, video)
+
+
+def _group_detections(
+    source: str, path: Path, settings: "Settings", labels: Sequence[str], fps: float | None
+) -> tuple[list["Keyframe"], "Settings"]:
+    from parttrack.pipeline.detected_keyframes import keyframes_from_detections
+
+    with progress("Matching detections") as report:
+        found = keyframes_from_detections(source, path, settings, labels, fps=fps, progress=report)
+    if found.left_out:
+        frames = [(frame, frame) for frame in sorted(set(found.left_out))]
+        say(
+            f"Left out {counted(len(found.left_out), 'detection')} as unconfirmed, repeated or "
+            f"unusable, on {frame_ranges(frames[:_FRAMES_NAMED], len(frames[_FRAMES_NAMED:]))}."
+        )
+    return found.keyframes, found.settings
 
 
 def _say_what_is_kept(path: Path, keyframes: int) -> None:

@@ -27,6 +27,10 @@ class ExitWatch:
     def has_left(self) -> bool:
         return self._gone_by is not None
 
+    def is_gone(self, frame: int) -> bool:
+        """Whether it has left, and has had the time to get wholly out by `frame`."""
+        return self._gone_by is not None and frame > self._gone_by
+
     def note(self, frame: int, box: Box | None) -> None:
         if self._gone_by is None and box is None:
             crossing = frames_to_leave(self._trail, self._size)

@@ -32,6 +32,7 @@ def track(
     box: BoxLike | Iterable[BoxLike] | Keyframes | None = None,
     *,
     keyframes: Keyframes | None = None,
+    detections: str | os.PathLike[str] | None = None,
     label: str | Sequence[str] = (),
     tracker: str = DEFAULT_TRACKER,
     options: Mapping[str, Any] | None = None,
@@ -48,8 +49,10 @@ def track(
         source: A video, a folder or list of images, or a stream or camera that FFmpeg opens.
         box: (x, y, w, h) on frame `start`, or several boxes, which get ids from 1.
         keyframes: In place of `box`: a keyframes file, a track file or `Keyframe`s.
+        detections: In place of `box`: a file of a detector's boxes. This call groups them into
+            objects, which takes one pass over the frames; each is then tracked both ways.
         label: One label for all the boxes, or one for each.
-        tracker: "fusion", "wpm" or "wpn".
+        tracker: "fusion", "guided", "wpm" or "wpn".
         options: The tracker's options, as for `create`.
         start: The frame that `box` is on; with keyframes, the first frame to give rows for,
             unless tracking `backward`.
@@ -73,7 +76,14 @@ def track(
         stop_after_lost=stop_after_lost,
         cores=cores,
     )
-    return Run.open(source, *as_keyframes(box, keyframes, label, settings), fps=fps).rows()
+    if detections is None:
+        return Run.open(source, *as_keyframes(box, keyframes, label, settings), fps=fps).rows()
+    if box is not None or keyframes is not None:
+        raise ValueError("Give detections in place of a box or keyframes, not with them.")
+    from parttrack.pipeline.detected_keyframes import keyframes_from_detections  # loads SciPy
+
+    keys, settings, _ = keyframes_from_detections(source, detections, settings, label, fps=fps)
+    return Run.open(source, keys, settings, fps=fps).rows()
 
 
 def as_keyframes(
