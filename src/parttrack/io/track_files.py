@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -32,14 +32,25 @@ def keyframe_from(record: Record) -> Keyframe | None:
     return Keyframe(frame, identity, _box_from(record), record.text("label"), place=record.place)
 
 
-def write_keyframes(path: Path, keyframes: Iterable[Keyframe], *, backward: bool = False) -> None:
+def write_keyframes(
+    path: Path,
+    keyframes: Iterable[Keyframe],
+    *,
+    columns: Mapping[str, Callable[[Keyframe], object]] | None = None,
+) -> None:
     """Replace `path` atomically. Reading it back gives exactly these keyframes.
 
-    The page keeps its `backward` setting in a column of that name, which other readers ignore.
+    The page keeps its settings in further `columns`, which other readers ignore.
     """
-    extra = {"backward": 1} if backward else {}
+    extra = columns or {}
     lines = [
-        (key.frame, key.id, *_exact(key.box), spreadsheet_text(key.label), *extra.values())
+        (
+            key.frame,
+            key.id,
+            *_exact(key.box),
+            spreadsheet_text(key.label),
+            *(cell(key) for cell in extra.values()),
+        )
         for key in sorted(keyframes, key=lambda key: (key.frame, key.id))
     ]
     check_text_output(path)
