@@ -90,6 +90,10 @@ class Source(ABC):
                 return frame
         raise ValueError(self.lacks(index))
 
+    def seek_point_before(self, index: int) -> int:
+        """The nearest frame, at or before `index`, that can be read without decoding others."""
+        return index
+
     def lacks(self, index: int) -> str:
         """The message for a frame that is not there."""
         return f"{self.name} has no frame {index}: its frames are 0 to {self.count() - 1}."

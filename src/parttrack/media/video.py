@@ -82,6 +82,11 @@ class VideoSource(Source):
             [clock.time_of(index, timestamp) for index, timestamp in enumerate(timestamps)]
         )
 
+    def seek_point_before(self, index: int) -> int:
+        seek_points = self._indexed().seek_points
+        place = bisect_right(seek_points, index)
+        return seek_points[place - 1] if place else 0
+
     def lacks(self, index: int) -> str:
         return super().lacks(index) + (" After that it is damaged." * self._indexed().damaged)
 
