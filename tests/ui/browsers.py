@@ -1,6 +1,7 @@
 """Starting Chromium, and using the page as a person does."""
 
 import io
+import re
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.ui.serving import PATIENCE
+from tests.ui.serving import PATIENCE, until
 
 _OFFLINE = [
     "--disable-gpu",
@@ -31,7 +32,7 @@ def launch_chromium(playwright):
 class Tab:
     """Knows where things are only from screenshots, never from the page's own arithmetic."""
 
-    def __init__(self, browser, address, size=(1000, 700), density=1):
+    def __init__(self, browser, address, size=(1280, 800), density=1):
         viewport = dict(zip(("width", "height"), size, strict=True))
         self.page = browser.new_context(viewport=viewport, device_scale_factor=density).new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
@@ -65,6 +66,30 @@ class Tab:
     def has_tracked_all(self):
         self.expect("#activity").to_have_text("All tracked.")
 
+    def has_saved(self):
+        self.page.evaluate("new Promise(requestAnimationFrame)")
+        self.expect("#saved").to_contain_text(re.compile("^Saved to|^Edits are saved"))
+
+    def until(self, condition):
+        """Playwright delivers events only while it is being called."""
+        until(lambda: self.page.evaluate("true") and condition())
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def find_squares(self):
+        """Learn where the squares' picture is, from its black ground."""
+        pixels, corner = self.picture()
+        black = np.argwhere((pixels == 0).all(axis=2))[:, ::-1]
+        self._corner, self._scale = corner + black.min(axis=0), (np.ptp(black[:, 0]) + 1) / 200
+
+    def at(self, x, y):
+        """Where a point of the squares' picture is in the window."""
+        return self._corner + self._scale * np.array([x, y])
+
+    def draw(self, x, y, w, h):
+        self.drag(self.at(x, y), self.at(x + w, y + h))
+
     def drag(self, start, end, button="left"):
         self.page.mouse.move(*start)
         self.page.mouse.down(button=button)
@@ -73,6 +98,7 @@ class Tab:
 
     def picture(self):
         """The stage's pixels, and where its corner is in the window."""
+        self.page.mouse.move(0, 0)  # or the words at the pointer would be in it
         self.page.evaluate("new Promise(requestAnimationFrame)")
         place = self.page.locator("#stage").bounding_box()
         shot = Image.open(io.BytesIO(self.page.screenshot(clip=place)))

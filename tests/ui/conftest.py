@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.pipeline.scenes import _SquareEngine, save_images, squares, use_square_tracker
+from tests.pipeline.scenes import _SquareEngine, save_images, square, squares, use_square_tracker
 from tests.ui.browsers import Tab, launch_chromium
 from tests.ui.serving import PATIENCE, serving
 
@@ -55,6 +55,18 @@ def chromium():
         expect.set_options(timeout=PATIENCE * 1000)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def tab(open_tab, client):
+    """The page on the squares, both tracked from frame 0. Object 1 is lost on frames 20 to 24."""
+    client.place(1, 0, square(10, 20))
+    client.place(2, 0, square(150, 70))
+    client.track()
+    tab = open_tab(client.address)
+    tab.has_tracked_all()
+    tab.find_squares()
+    return tab
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """A real server on a thread or in a process, and a client that does what the page does."""
 
+import asyncio
+import re
 import subprocess
 import sys
 import threading
@@ -8,8 +10,8 @@ from contextlib import contextmanager
 
 import httpx
 
+from parttrack.io.track_files import read_keyframes
 from parttrack.media.source import open_source
-from parttrack.pipeline.segments import Settings
 from parttrack.ui.server import PageServer, listen
 from parttrack.ui.storage import KeyframesFile
 from parttrack.ui.workspace import Workspace
@@ -48,8 +50,13 @@ class Client(httpx.Client):
         return self.status()["tracking"]
 
     def finished_job(self):
-        until(lambda: self.status()["job"]["stage"] not in ("tracking", "writing"))
-        return self.status()["job"]
+        until(lambda: self.status()["jobs"][-1]["stage"] in ("ready", "failed", "cancelled"))
+        return self.status()["jobs"][-1]
+
+    def saved(self):
+        """The boxes in the keyframes file, by id and frame."""
+        keys = read_keyframes(self.file) if self.file.exists() else []
+        return {(key.id, key.frame): key.box for key in keys}
 
     def export(self, product, **options):
         number = self.post("export", json={"product": product, **options}).json()
@@ -58,19 +65,38 @@ class Client(httpx.Client):
         return self.get(f"downloads/{number}")
 
 
+class SlowNetwork:
+    """Delays each answer to a browser by `lag` seconds, and holds those whose path is `held`."""
+
+    def __init__(self, app):
+        self._app, self.lag, self.held = app, 0, None
+
+    async def __call__(self, scope, receive, send):
+        async def send_late(message):
+            if message["type"] == "http.response.start":
+                await asyncio.sleep(self.lag)
+                while self.held and re.search(self.held, scope["path"]):
+                    await asyncio.sleep(0.02)
+            await send(message)
+
+        from_browser = b"Mozilla" in dict(scope.get("headers", ())).get(b"user-agent", b"")
+        await self._app(scope, receive, send_late if from_browser else send)
+
+
 @contextmanager
-def serving(source, keyframes=None):
-    workspace = Workspace(open_source(source), KeyframesFile(source, keyframes), Settings())
+def serving(source, keyframes=None, tracker=None):
+    workspace = Workspace(open_source(source), KeyframesFile(source, keyframes), tracker)
     server = PageServer(workspace, listen())
+    network = server.config.app = SlowNetwork(server.config.app)
     thread = threading.Thread(target=server.answer)
     thread.start()
     try:
         with Client(server.address) as client:
-            client.server, client.file = server, workspace.file.path
+            client.server, client.network, client.file = server, network, workspace.file.path
             client.status()
             yield client
     finally:
-        server.should_exit = True
+        network.held, server.should_exit = None, True
         thread.join()
 
 

@@ -192,24 +192,6 @@ def test_names_stay_text_and_errors_are_shown(open_tab, serve, folder):
     tab.expect("img").to_have_count(1)
 
 
-def test_the_export_dialog_downloads_and_shows_what_to_review(open_tab, client):
-    client.place(1, 0, square(10, 20))
-    client.place(1, 25, square(60, 20))
-    client.place(2, 0, square(150, 70))
-    tab = open_tab(client.address)
-    tab.press("e")
-    tab.page.check("[value=otb]")
-    tab.page.select_option("[name=id]", "2")
-    name, data = tab.download("#make")
-    assert (name, data) == ("squares.otb.txt", client.export("otb", id=2).content)
-    tab.page.check("[value=motion]")
-    tab.page.click("#make")
-    tab.expect("#job").to_contain_text("fps")
-    tab.page.check("[value=blur]")
-    assert tab.download("#make")[0] == "squares.blur.mp4"
-    tab.expect("#job").to_contain_text("20-24")
-
-
 def test_the_command_that_the_page_shows_gives_its_download(open_tab, tmp_path):
     truth = glide((40, 60, 48, 40), (70, 70, 48, 40), 12)
     clip = write_clip(tmp_path / "Ada's <b> clip.mp4", list(Scene([truth])))
@@ -229,13 +211,6 @@ def test_the_command_that_the_page_shows_gives_its_download(open_tab, tmp_path):
             tab.press("Escape")
             if first_frame:
                 tab.page.get_by_role("button", name="Backward too").click()
-                tab.expect("#command").to_contain_text("--backward")
-
-
-def test_only_a_low_confidence_is_a_doubt(open_tab, client):
-    tracking = [32 + round(31 * confidence) for confidence in (0.3, 0.35, 0.45, 0.9)]
-    script = "async ([at, marks]) => marks.map((await import(at)).verdictOf)"
-    verdicts = open_tab(client.address).page.evaluate(
-        script, [f"/{client.token}/page/marks.js", tracking]
-    )
-    assert verdicts == ["unsure", "tracking", "tracking", "tracking"]
+                tab.expect("aside [data-command=backward]").to_have_attribute(
+                    "aria-pressed", "true"
+                )

@@ -1,4 +1,6 @@
 import errno
+import os
+import shutil
 
 import pytest
 
@@ -132,3 +134,41 @@ def test_tracking_backward_is_remembered(client, folder):
     assert read_keyframes(client.file) == [Keyframe(9, 1, square(28, 20))]
     client.edit("undo")
     assert not KeyframesFile(folder).load().backward
+
+
+def test_the_tracker_and_the_calibration_are_remembered(client, serve, folder):
+    client.place(1, 0, square(10, 20))
+    client.place(2, 0, square(150, 70))
+    client.edit("choose", tracker="wpm")
+    client.edit("calibrate", scale=1 / 3, fps=239.76)
+    client.edit("locate", id=2, point=[-0.5, 0])
+    again = serve(folder).status()
+    assert again["tracker"] == "wpm"
+    assert again["calibration"] == {"landmarks": {"2": [-0.5, 0]}, "scale": 1 / 3, "fps": 239.76}
+    assert serve(folder, None, "fusion").status()["tracker"] == "fusion"
+    assert len(read_keyframes(client.file)) == 2
+
+
+def test_keyframes_in_a_read_only_folder_are_the_starting_point(client, folder, monkeypatch):
+    client.place(1, 0, square(10, 20))
+    elsewhere = folder.with_name("elsewhere")
+    elsewhere.mkdir()
+    assert KeyframesFile(folder, elsewhere / "new.csv").load().keyframes == ()
+    monkeypatch.setattr(os, "access", lambda path, mode: path == elsewhere)  # root may write all
+    with pytest.raises(ValueError, match="--keyframes FILE"):
+        KeyframesFile(folder)
+    file = KeyframesFile(folder, elsewhere / "new.csv")
+    assert file.load().keyframes == (Keyframe(0, 1, square(10, 20)),)
+    assert (file.path.name, file.latest) == ("new.csv", client.file)
+
+
+def test_a_file_that_cannot_be_written_again_is_not_called_saved(serve, folder):
+    given = folder.with_name("work") / "keys.csv"
+    given.parent.mkdir()
+    client = serve(folder, given)
+    client.place(1, 0, square(10, 20))
+    shutil.rmtree(given.parent)
+    assert "keys.csv is gone" in client.status()["fileFault"]
+    given.parent.mkdir()
+    assert client.status()["fileFault"] is None
+    assert client.saved() == {(1, 0): square(10, 20)}

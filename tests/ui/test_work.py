@@ -3,21 +3,19 @@
 import io
 import zipfile
 from base64 import b64decode
-from itertools import islice
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from parttrack import Keyframe, track
+from parttrack import track
 from parttrack.cli import main
+from parttrack.exporting import FORMATS
 from parttrack.io.track_files import TRACK_HEADER, format_rows
 from parttrack.media.source import open_source
-from parttrack.pipeline.incremental import EditableTrack
-from parttrack.synthetic import Scene, glide, hidden
-from parttrack.trackers.registry import TRACKER_NAMES
+from parttrack.ui.export_options import PRODUCTS, page_remarks
 from tests.media.clips import read_plainly, write_clip
-from tests.pipeline.scenes import save_images, square
+from tests.pipeline.scenes import square
 from tests.ui.serving import until
 
 
@@ -60,46 +58,14 @@ def test_tracking_resumes_where_it_stopped_and_a_correction_redoes_one_stretch(c
     until(lambda: client.status()["tracking"]["frame"] == 9)
     client.post("stop", json={})
     assert len(client.export("partial").text.splitlines()) == 1 + 10
-    allowance.release(38 - 9)  # exactly the updates that are left
-    assert client.track()["done"] == 40
-    client.place(1, 26, square(62, 20))
-    assert client.get("frames/28/rows").json() == {"pending": True, "rows": []}
-    allowance.release(3)
-    until(lambda: client.status()["tracking"]["done"] == 40)
-    [row] = client.get("frames/28/rows?parts").json()["rows"]
-    assert (row["box"], row["parts"]) == ([66, 20, 10, 10], [[[66, 20, 10, 10], 1]])
-
-
-def test_the_backward_pass_does_not_wait_for_the_end_of_the_video(folder):
-    editable = EditableTrack(open_source(folder))
-    editable.set_keyframes([Keyframe(3, 1, square(150, 70))], backward=True)
-    assert [step.frame.index for step in editable.compute()][:7] == [3, 3, 2, 1, 0, 4, 5]
-
-
-def test_a_correction_is_tracked_before_unfinished_objects_start_over(folder):
-    keys = [Keyframe(0, 1, square(10, 20)), Keyframe(0, 2, square(150, 70))]
-    editable = EditableTrack(open_source(folder))
-    editable.set_keyframes(keys)
-    assert len(list(islice(editable.compute(), 15))) == 15
-    keys.append(Keyframe(12, 1, square(34, 20)))
-    editable.set_keyframes(keys)
-    assert [step.frame.index for step in editable.compute()][:4] == [12, 13, 14, 0]
-    assert list(editable.rows()) == list(track(folder, keys))
-
-
-@pytest.mark.parametrize("tracker", TRACKER_NAMES)
-def test_corrections_among_objects_that_meet_and_vanish_give_a_plain_runs_rows(tmp_path, tracker):
-    one = hidden(glide((20, 40, 36, 32), (110, 50, 36, 32), 36), range(12, 20))
-    other = glide((110, 60, 36, 32), (20, 40, 36, 32), 36)
-    frames = save_images(tmp_path / "frames", Scene([one, other], size=(180, 120)))
-    keys = [Keyframe(3, 1, one[3]), Keyframe(0, 2, other[0]), Keyframe(10, 2, one[10])]
-    keys += [Keyframe(24, 1, one[24]), Keyframe(15, 2, None)]
-    editable = EditableTrack(open_source(frames), tracker)
-    for count in (1, 2, 3, 4, 5, 2):
-        editable.set_keyframes(keys[:count], backward=True)
-        list(editable.compute())
-        plain = track(frames, keys[:count], tracker=tracker, backward=True, cores=1)
-        assert list(editable.rows()) == list(plain)
+    allowance.release(38 - 9 + 29)  # exactly the updates that are left, forward and back
+    assert client.track()["done"] == 40 + 29
+    client.place(1, 34, square(78, 20))
+    assert client.get("frames/36/rows").json() == {"pending": True, "rows": []}
+    allowance.release(5 + 3)
+    until(lambda: not client.status()["tracking"]["busy"])
+    [row] = client.get("frames/36/rows?parts").json()["rows"]
+    assert (row["box"], row["parts"]) == ([82, 20, 10, 10], [[[82, 20, 10, 10], 1]])
 
 
 def test_a_download_finishes_the_tracking_first(client, folder):
@@ -113,9 +79,9 @@ def test_a_download_finishes_the_tracking_first(client, folder):
 
 def test_a_download_can_be_cancelled(client, allowance):
     client.place(1, 0, square(10, 20))
-    client.post("export", json={"product": "track"})
-    assert "still being made" in client.post("export", json={"product": "mot"}).text
-    client.post("cancel", json={})
+    numbers = [client.post("export", json={"product": "track"}).json() for _ in range(2)]
+    assert numbers == [1, 1]
+    client.post("cancel", json={"number": 1})
     assert client.finished_job()["stage"] == "cancelled"
     assert client.get("downloads/1").status_code == 400
 
@@ -131,35 +97,66 @@ def test_damage_is_explained_and_the_rows_before_it_are_kept(client, folder):
     assert len(client.export("partial").text.splitlines()) == 1 + 12
 
 
-def test_every_export_and_render_is_the_commands_own(serve, folder, tmp_path):
-    clip = write_clip(tmp_path / "clip.mp4", [f.rgb for f in open_source(folder).frames(0, 11)])
+ORDERS = {
+    "cvat": ({"ids": ["2"]}, "export --format cvat --id 2"),
+    "mot": ({}, "export --format mot"),
+    "mot-gt": ({}, "export --format mot-gt"),
+    "jsonl": ({}, "export --format jsonl"),
+    "otb": ({"id": "2"}, "export --format otb --id 2"),
+    "yolo": ({"every": 5}, "export --format yolo --every 5"),
+    "motion": ({"relative_to": "2"}, "export --format motion --scale 0.5 --relative-to 2"),
+    "plot": ({"unit": "m"}, "export --format motion --scale 0.5 --unit m --plot"),
+    "masks": ({"every": 5}, "export --format masks --every 5"),
+    "coco": ({"boxes_only": True}, "export --format coco --boxes-only"),
+    "yolo-seg": ({"every": 9}, "export --format yolo-seg --every 9"),
+    "yolo-obb": ({"every": 9}, "export --format yolo-obb --every 9"),
+    "boxes": ({}, "render"),
+    "blur": ({"blur": ["1"], "margin": 0.2}, "render --blur --id 1 --margin 0.2"),
+    "follow": (
+        {"follow": "1", "size": [64, 48], "hide": ["2"]},
+        "render --follow 64x48 --id 1 --hide 2",
+    ),
+    "stabilise": ({"still": ["2"]}, "render --stabilise --id 2"),
+    "outline": ({"ids": ["1"]}, "render --outline --id 1"),
+}
+
+
+def test_the_page_offers_every_format():
+    assert PRODUCTS.keys() == {"track", "partial", *ORDERS} >= FORMATS.keys()
+
+
+@pytest.mark.parametrize("product", ORDERS)
+def test_each_export_and_render_is_the_commands_own(serve, folder, tmp_path, request, product):
+    if PRODUCTS[product].needs_masks:
+        request.getfixturevalue("weights")
+    clip = write_clip(tmp_path / "clip.mp4", [f.rgb for f in open_source(folder).frames(0, 5)])
     client, saved = serve(clip), tmp_path / "track.csv"
     client.place(1, 0, square(10, 20))
     client.place(2, 0, square(150, 70))
+    client.edit("calibrate", scale=0.5)
     saved.write_bytes(client.export("track").content)
-    orders = {
-        "cvat": ({}, "export --format cvat"),
-        "mot": ({}, "export --format mot"),
-        "jsonl": ({}, "export --format jsonl"),
-        "otb": ({"id": "2"}, "export --format otb --id 2"),
-        "yolo": ({"every": 5}, "export --format yolo --every 5"),
-        "motion": (
-            {"scale": 0.5, "relative_to": "2"},
-            "export --format motion --scale 0.5 --relative-to 2",
-        ),
-        "boxes": ({}, "render"),
-        "blur": ({}, "render --blur"),
-        "follow": ({"id": "1", "width": 64, "height": 48}, "render --follow 64x48 --id 1"),
-    }
-    products = client.get("products").json()
-    assert products.keys() == {"track", "partial", *orders}
-    for product, (options, words) in orders.items():
-        suffix = products[product]["suffix"]
-        ours, theirs = tmp_path / f"page{suffix}", tmp_path / f"{product}{suffix}"
-        ours.write_bytes(client.export(product, **options).content)
-        command, *flags = words.split()
-        assert main([command, str(clip), str(saved), *flags, "-o", str(theirs)]) == 0
-        assert contents(ours) == contents(theirs), product
+    options, words = ORDERS[product]
+    ours, theirs = (tmp_path / f"{name}{PRODUCTS[product].suffix}" for name in ("page", "command"))
+    ours.write_bytes(client.export(product, **options).content)
+    assert "--" not in "".join(client.finished_job()["notes"])
+    command, *flags = words.split()
+    flags += [] if product == "plot" else ["-o"]
+    assert main([command, str(clip), str(saved), *flags, str(theirs)]) == 0
+    assert contents(ours) == contents(theirs)
+
+
+def test_remarks_name_controls_and_leave_out_flags_that_have_none():
+    remarks = ["Use --follow WxH, or --backward.", "Give no --end.", "a--b.mp4 is short."]
+    assert page_remarks(remarks) == ["Use “Following crop”, or “Backward too”.", remarks[2]]
+
+
+def test_a_folder_keeps_its_whole_name(serve, folder):
+    client = serve(folder.rename(folder.with_name("run 1.5")))
+    client.place(1, 0, square(10, 20))
+    answer = client.export("yolo", every=10)
+    assert "run%201.5.yolo.zip" in answer.headers["content-disposition"]
+    images = [n for n in zipfile.ZipFile(io.BytesIO(answer.content)).namelist() if "images/" in n]
+    assert {"run_1_5_" in name for name in images} == {True}
 
 
 def contents(path):
@@ -167,5 +164,7 @@ def contents(path):
         return [(time, pixels.tobytes()) for time, pixels in read_plainly(path)]
     if path.suffix == ".zip":
         with zipfile.ZipFile(path) as archive:
-            return [archive.read(name) for name in archive.namelist() if name.endswith(".txt")]
+            return {name: archive.read(name) for name in archive.namelist() if "yaml" not in name}
+    if path.suffix == ".png":
+        return path.read_bytes()
     return [line for line in path.read_text().splitlines() if "<created>" not in line]

@@ -9,8 +9,7 @@ from typing import Annotated
 
 import typer
 
-from parttrack.cli.common import FpsOption, SetOption, TrackerOption, say
-from parttrack.trackers.registry import DEFAULT_TRACKER, parse_options
+from parttrack.cli.common import FpsOption, SetOption, say
 
 
 def ui(
@@ -19,7 +18,10 @@ def ui(
         Path | None,
         typer.Option(metavar="FILE", help="Where your edits are kept; else SOURCE.keyframes.csv."),
     ] = None,
-    tracker: TrackerOption = DEFAULT_TRACKER,
+    tracker: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The tracker to begin with; else the one last chosen."),
+    ] = None,
     settings: SetOption = None,
     fps: FpsOption = None,
     no_browser: Annotated[
@@ -39,21 +41,19 @@ def ui(
         )
     from parttrack.media.live import is_live
     from parttrack.media.source import open_source
-    from parttrack.pipeline.segments import Settings
     from parttrack.ui.server import PageServer, listen
     from parttrack.ui.storage import KeyframesFile
     from parttrack.ui.workspace import Workspace
 
     if is_live(source):
         raise ValueError(f"{source} is live, and the page needs a file. Record it first.")
-    choices = Settings(tracker=tracker, options=parse_options(tracker, settings or ()))
     with open_source(source, fps=fps) as opened, listen(port) as listener:
         file = KeyframesFile(Path(source), keyframes)
-        server = PageServer(Workspace(opened, file, choices, fps), listener)
+        server = PageServer(Workspace(opened, file, tracker, settings or (), fps), listener)
         print(server.address, flush=True)
-        if keyframes not in (None, file.path):
+        if file.origin:
             say(
-                f"{keyframes} holds more than keyframes, so it is left as it is. "
+                f"The work starts from {file.origin}, which is left as it is. "
                 f"Once {file.path} exists, the page opens that in its place."
             )
         say(f"Every edit is saved to {file.path}. Press Ctrl-C to stop.")

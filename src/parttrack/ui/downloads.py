@@ -1,16 +1,20 @@
-"""Making one file at a time in the background, and keeping the latest for download."""
+"""Making files in the background, and keeping the latest of each kind for download."""
 
+import shutil
 import tempfile
 import threading
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from parttrack.media.frames import Source
-from parttrack.ui.export_options import ExportRequest
+from parttrack.ui.edits import Annotations
+from parttrack.ui.export_options import page_remarks, with_controls
+from parttrack.ui.export_request import ExportRequest, untracked_starts
 from parttrack.ui.failures import error_message
-from parttrack.ui.tracking import Tracking
+from parttrack.ui.workspace import Workspace
 
+MOST_AT_ONCE = 4
 _CLOSING_SECONDS = 3
 
 
@@ -19,75 +23,133 @@ class _CancelledError(Exception):
 
 
 @dataclass
-class Download:
+class _Job:
     number: int
-    name: str
-    """The name that the browser saves it under."""
-    stage: Literal["tracking", "writing", "ready", "failed", "cancelled"] = "tracking"
+    request: ExportRequest
+    path: Path
+    owner: str
+    """The tab that downloads the file when it is ready, even after a reload."""
+    stage: Literal["tracking", "downloading", "writing", "ready", "failed", "cancelled"] = (
+        "tracking"
+    )
     share: float = 0.0
     """How much of the stage is done, from 0 to 1."""
+    annotations: Annotations | None = None
+    """What the file is made from, once tracking has finished."""
+    settings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    collected: bool = False
+    cancelled: bool = False
+
+    @property
+    def is_working(self) -> bool:
+        return self.stage not in ("ready", "failed", "cancelled")
+
+    def is_outdated(self, present: Annotations) -> bool:
+        if self.annotations is None or self.annotations is present:
+            return False
+        if self.request.measures:
+            return self.annotations != present
+        return not self.annotations.gives_same_track(present)
+
+    def note_progress(self, done: int, total: int | None) -> None:
+        if self.cancelled:
+            raise _CancelledError
+        self.share = done / total if total else 0.0
 
 
 class Downloads:
-    def __init__(self, source: Source, tracking: Tracking) -> None:
-        self._source, self._tracking = source, tracking
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         # Only its owner can enter this folder.
         self._folder = tempfile.TemporaryDirectory(prefix="parttrack-", ignore_cleanup_errors=True)
-        self._job: Download | None = None
-        self._thread: threading.Thread | None = None
-        self._cancelled = threading.Event()
+        self._jobs: dict[int, _Job] = {}
+        self._threads: dict[int, threading.Thread] = {}
+        self._numbers = count(1)
         self._lock = threading.Lock()
 
-    def begin(self, request: ExportRequest) -> int:
-        """Start on `request` in place of the latest file, and return the job's number."""
-        name = request.file_name(self._source)
+    def begin(self, request: ExportRequest, owner: str = "") -> int:
+        """Start on `request`, unless that very file is being made, and return the job's number."""
         with self._lock:
-            if latest := self._job:
-                if latest.stage in ("tracking", "writing"):
-                    raise ValueError(f"{latest.name} is still being made. Wait, or cancel it.")
-                self._path(latest).unlink(missing_ok=True)
-            self._cancelled.clear()
-            job = self._job = Download(latest.number + 1 if latest else 1, name)
-            self._thread = threading.Thread(target=self._make, args=(job, request), daemon=True)
-            self._thread.start()
-            return job.number
+            working = [job for job in self._jobs.values() if job.is_working and not job.cancelled]
+            for job in working:
+                if job.request == request and not job.is_outdated(self._workspace.annotations):
+                    job.owner = owner
+                    return job.number
+            if len(working) >= MOST_AT_ONCE:
+                raise ValueError(f"{len(working)} files are being made. Wait, or cancel one.")
+            self._forget(request.product)
+            number = next(self._numbers)
+            path = Path(self._folder.name, str(number), f"export{request.option.suffix}")
+            path.parent.mkdir(parents=True)
+            job = self._jobs[number] = _Job(number, request, path, owner)
+            self._threads[number] = threading.Thread(target=self._make, args=(job,), daemon=True)
+            self._threads[number].start()
+            return number
 
-    def cancel(self) -> None:
-        self._cancelled.set()
+    def cancel(self, number: int) -> None:
+        if job := self._jobs.get(number):
+            job.cancelled = True
 
-    def status(self) -> dict[str, Any] | None:
-        return dict(vars(self._job)) if self._job else None
+    def status(self) -> list[dict[str, Any]]:
+        with self._lock:
+            jobs = list(self._jobs.values())
+        told = "number", "owner", "stage", "share", "settings", "notes", "collected"
+        return [
+            {name: getattr(job, name) for name in told}
+            | {
+                "name": job.request.file_name(self._workspace.source),
+                "outdated": job.is_outdated(self._workspace.annotations),
+            }
+            for job in jobs
+        ]
 
-    def file(self, number: int) -> tuple[Path, str]:
+    def collect(self, number: int) -> tuple[Path, str]:
         """Where a finished job's file is, and its name."""
-        job = self._job
-        if job is None or (job.number, job.stage) != (number, "ready"):
+        job = self._jobs.get(number)
+        if job is None or job.stage != "ready":
             raise ValueError("That file is no longer kept. Export it again.")
-        return self._path(job), job.name
+        job.collected = True
+        return job.path, job.request.file_name(self._workspace.source)
 
     def close(self) -> None:
-        self.cancel()
-        if self._thread:
-            self._thread.join(_CLOSING_SECONDS)
+        for number in self._jobs:
+            self.cancel(number)
+        for thread in self._threads.values():
+            thread.join(_CLOSING_SECONDS)
         self._folder.cleanup()
 
-    def _path(self, job: Download) -> Path:
-        return Path(self._folder.name, f"{job.number}{Path(job.name).suffix}")
+    def _forget(self, product: str) -> None:
+        for number, job in list(self._jobs.items()):
+            if job.request.product == product and not job.is_working:
+                shutil.rmtree(job.path.parent, ignore_errors=True)
+                del self._jobs[number], self._threads[number]
 
-    def _make(self, job: Download, request: ExportRequest) -> None:
-        def note_progress(done: int, total: int | None) -> None:
-            if self._cancelled.is_set():
-                raise _CancelledError
-            job.share = done / total if total else 0.0
-
+    def _make(self, job: _Job) -> None:
         try:
-            waits = request.product != "partial"
-            rows = self._tracking.finish(note_progress) if waits else self._tracking.track.rows()
-            job.stage, job.share = "writing", 0.0
-            job.notes = request.make(self._source, rows, self._path(job), note_progress)
+            self._write(job)
             job.stage = "ready"
-        except _CancelledError:
-            job.stage = "cancelled"
         except Exception as error:
-            job.notes, job.stage = [error_message(error)], "failed"
+            if not job.cancelled:
+                job.notes = [with_controls(error_message(error))]
+            job.stage = "cancelled" if job.cancelled else "failed"
+
+    def _write(self, job: _Job) -> None:
+        request, tracking, trackers = (
+            job.request,
+            self._workspace.tracking,
+            self._workspace.trackers,
+        )
+        if request.needs_masks:
+            job.stage = "downloading"
+            trackers.fetch_weights(job.note_progress)
+            job.stage = "tracking"
+        waits = request.product != "partial"
+        annotations, rows = tracking.finish(job.note_progress) if waits else tracking.snapshot()
+        job.annotations, job.settings = annotations, request.settings(annotations)
+        job.stage, job.share = "writing", 0.0
+        remarks = request.make(
+            self._workspace.source, annotations, rows, job.path, job.note_progress, trackers.model
+        )
+        concerned = request.chosen and [*request.chosen, *(request.hide or ())]
+        job.notes = [*untracked_starts(annotations, concerned), *page_remarks(remarks)]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, closing, nullcontext
+from contextlib import asynccontextmanager, closing
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,22 +16,25 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
 from parttrack.io.rows import Row
-from parttrack.media.browser import FrameBrowser
 from parttrack.media.drawing import PALETTE
+from parttrack.media.video import VideoSource
 from parttrack.trackers.boxes import SMALLEST_SIDE
 from parttrack.ui.access import Guard, Keys
 from parttrack.ui.downloads import Downloads
 from parttrack.ui.edits import LONGEST_LABEL
-from parttrack.ui.export_options import ExportRequest, export_options
+from parttrack.ui.export_options import CONTROLS, PRODUCTS
+from parttrack.ui.export_request import ExportRequest
 from parttrack.ui.failures import error_message
-from parttrack.ui.pictures import encode
+from parttrack.ui.measuring import motion_of
+from parttrack.ui.picture_routes import PictureRoutes
+from parttrack.ui.review import Review
 from parttrack.ui.workspace import ConflictError, Workspace
 
 LARGEST_REQUEST = 64 * 1024
-_MOST_SHRINK = 64
 # Python's own table of types comes from the registry on Windows, where it is often wrong.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _STATUSES = {ConflictError: 409, ValueError: 400, OSError: 500}
+_ID_ARGUMENTS = {name for name, it in CONTROLS.items() if it.kind in ("object", "objects", "angle")}
 
 
 def build_app(workspace: Workspace, keys: Keys) -> ASGIApp:
@@ -42,13 +45,18 @@ def build_app(workspace: Workspace, keys: Keys) -> ASGIApp:
         Route("/source", site.source),
         Route("/status", site.status),
         Route("/products", site.products),
-        Route("/frames/{index:int}/picture", site.picture),
+        Route("/network", lambda _: _json(workspace.trackers.network_status())),
         Route("/frames/{index:int}/rows", site.rows),
+        Route("/frames/{index:int}/picture", site.pictures.picture),
+        Route("/frames/{index:int}/stand-in", site.pictures.stand_in),
+        Route("/frames/{index:int}/thumbnail/{id:int}", site.pictures.thumbnail),
+        Route("/motion/{id:int}", site.motion),
         Route("/downloads/{number:int}", site.download),
-        _command("/edit", lambda revision, **edit: workspace.edit(revision, edit)),
+        _command("/edit", site.edit),
         _command("/start", workspace.tracking.start),
         _command("/stop", workspace.tracking.stop),
-        _command("/export", lambda **request: site.downloads.begin(ExportRequest(**request))),
+        _command("/preview", site.pictures.preview),
+        _command("/export", site.export),
         _command("/cancel", site.downloads.cancel),
     ]
     app = Starlette(
@@ -63,14 +71,15 @@ def build_app(workspace: Workspace, keys: Keys) -> ASGIApp:
 class _Site:
     def __init__(self, workspace: Workspace, token: str) -> None:
         self._workspace = workspace
-        self._frames = FrameBrowser(workspace.source)
-        self.downloads = Downloads(workspace.source, workspace.tracking)
+        self._review = Review(workspace.tracking)
+        self.pictures = PictureRoutes(workspace)
+        self.downloads = Downloads(workspace)
         self._assets = {file.name: file for file in (files(__package__) / "page").iterdir()}
         self._page = self._assets.pop("index.html").read_text("utf-8").replace("{token}", token)
 
     @asynccontextmanager
     async def lifespan(self, _: Starlette) -> AsyncIterator[None]:
-        with self._frames, closing(self._workspace.tracking), closing(self.downloads):
+        with closing(self.pictures), closing(self.downloads), closing(self._workspace):
             yield
 
     def page(self, _: Request) -> Response:
@@ -92,6 +101,8 @@ class _Site:
                 "pixelAspect": float(source.pixel_aspect),
                 "frames": source.count(),
                 "rate": source.rate and float(source.rate),
+                "slowToSeek": isinstance(source, VideoSource),
+                "trackers": self._workspace.trackers.titles,
                 "file": str(self._workspace.file.path),
                 "palette": PALETTE,
                 "smallestSide": SMALLEST_SIDE,
@@ -100,19 +111,28 @@ class _Site:
         )
 
     def status(self, request: Request) -> Response:
-        known = (int(request.query_params.get(name, -1)) for name in ("revision", "timeline"))
-        return _json(self._workspace.status(*known) | {"job": self.downloads.status()})
+        revision, timeline, review = (
+            int(request.query_params.get(name, -1)) for name in ("revision", "timeline", "review")
+        )
+        status = self._workspace.status(revision, timeline)
+        stretches = self._review.since(review, status["tracking"])
+        return _json(status | {"review": stretches, "jobs": self.downloads.status()})
+
+    def edit(self, revision: int, **edit: Any) -> dict[str, Any] | None:
+        change = self._workspace.edit(revision, edit)
+        return change and change._asdict() | {"id": str(change.id)}
 
     def products(self, _: Request) -> Response:
-        return _json({name: product._asdict() for name, product in export_options().items()})
+        products = {name: product._asdict() for name, product in PRODUCTS.items()}
+        controls = {name: control._asdict() for name, control in CONTROLS.items()}
+        return _json({"products": products, "controls": controls})
 
-    def picture(self, request: Request) -> Response:
-        index, query = request.path_params["index"], request.query_params
-        shrink = min(int(query.get("shrink", 1)), _MOST_SHRINK)
-        with self._workspace.tracking.paused() if "urgent" in query else nullcontext():
-            frame = self._frames.frame(index)
-            data, kind = encode(frame, shrink=shrink, lossless="lossless" in query)
-        return Response(data, media_type=kind, headers={"Frame-Time": json.dumps(frame.time)})
+    def export(self, owner: str = "", **request: Any) -> int:
+        return self.downloads.begin(ExportRequest(**request), owner)
+
+    def motion(self, request: Request) -> Response:
+        track = self._workspace.tracking.snapshot()
+        return _json(motion_of(request.path_params["id"], self._workspace.source, track))
 
     def rows(self, request: Request) -> Response:
         index, track = request.path_params["index"], self._workspace.tracking.track
@@ -121,7 +141,7 @@ class _Site:
         return _json({"pending": pending, "rows": list(map(_described, rows))})
 
     def download(self, request: Request) -> Response:
-        path, name = self.downloads.file(request.path_params["number"])
+        path, name = self.downloads.collect(request.path_params["number"])
         return FileResponse(path, filename=name.encode(errors="replace").decode())
 
 
@@ -132,9 +152,11 @@ def _command(path: str, action: Callable[..., object]) -> Route:
         try:
             arguments = {**await request.json()}
             # Ids are sent as text, to keep all their digits.
-            for name in arguments.keys() & {"id", "relative_to"}:
-                arguments[name] = int(arguments[name])
-            return _json(await run_in_threadpool(lambda: action(**arguments)))
+            for name in arguments.keys() & _ID_ARGUMENTS:
+                given = arguments[name]
+                arguments[name] = list(map(int, given)) if isinstance(given, list) else int(given)
+            answer = await run_in_threadpool(lambda: action(**arguments))
+            return answer if isinstance(answer, Response) else _json(answer)
         except (TypeError, OverflowError, RecursionError, json.JSONDecodeError) as error:
             raise ValueError(f"The request is not one that the page makes: {error}") from None
 

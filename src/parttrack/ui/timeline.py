@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from parttrack.analysis.stretches import DOUBTFUL_BELOW
 from parttrack.io.rows import Row
 from parttrack.trackers.result import State
 
 _CODES = {State.TRACKING: 1, State.OCCLUDED: 2, State.LOST: 3, State.ABSENT: 4}
+_UNSURE = 5
 _LEVELS = 32
 
 
@@ -45,4 +47,5 @@ class Timeline:
     def _mark(self, rows: Iterable[Row]) -> None:
         for row in rows:
             level = round(row.confidence * (_LEVELS - 1))
-            self._lanes[row.id][row.frame] = _CODES[row.state] * _LEVELS + level
+            code = _UNSURE if row.box and row.confidence < DOUBTFUL_BELOW else _CODES[row.state]
+            self._lanes[row.id][row.frame] = code * _LEVELS + level

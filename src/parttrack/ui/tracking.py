@@ -3,27 +3,36 @@
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from parttrack.compiled import on_first_compile
 from parttrack.io.rows import Row
+from parttrack.media.frames import Source
 from parttrack.pipeline.incremental import EditableTrack
 from parttrack.pipeline.passes import Step
 from parttrack.ui.edits import Annotations
 from parttrack.ui.failures import error_message
 from parttrack.ui.timeline import Timeline
+from parttrack.ui.tracker_choices import TrackerChoices
 
 _STEPS_THAT_COMPILE = 2
 _PATIENCE = 0.1
 _CLOSING_SECONDS = 3
 
 
+class Snapshot(NamedTuple):
+    annotations: Annotations
+    rows: Iterator[Row]
+
+
 class Tracking:
     """From `start` until `stop`, keeps `track` complete: after an edit it goes on by itself."""
 
-    def __init__(self, track: EditableTrack, frames: int) -> None:
-        self.track = track
-        self._timeline = Timeline(frames)
+    def __init__(self, source: Source, trackers: TrackerChoices, annotations: Annotations) -> None:
+        self._source, self._trackers, self._annotations = source, trackers, annotations
+        self._tracks: dict[str, EditableTrack] = {}
+        """One for each tracker that was chosen, so that trying another loses nothing."""
+        self._timeline = Timeline(source.count())
         self._changed = threading.Condition()
         self._wanted = self._closed = self._compiled = False
         self._outdated = True
@@ -32,14 +41,24 @@ class Tracking:
         self._frame: int | None = None
         self._error: str | None = None
         self._garbled: int | None = None
+        self._downloaded: int | None = None
+        self._adopt(annotations)
         self._thread = threading.Thread(target=self._work, name="parttrack-tracking", daemon=True)
         self._thread.start()
 
+    @property
+    def track(self) -> EditableTrack:
+        return self._tracks[self._annotations.tracker]
+
     def set_annotations(self, annotations: Annotations) -> None:
         with self._changed:
-            self.track.set_keyframes(annotations.keyframes, backward=annotations.backward)
-            self._timeline.reset(self.track.rows())
-            self._outdated, self._frame, self._error = True, None, None
+            if annotations.gives_same_track(self._annotations):
+                self._annotations = annotations
+                return
+            before, _ = self.track.progress()
+            self._adopt(annotations)
+            # Boxes that an edit takes away come back, even after a stop.
+            self._wanted |= self.track.progress()[0] < before
             self._changed.notify_all()
 
     def start(self) -> None:
@@ -49,7 +68,7 @@ class Tracking:
 
     def stop(self) -> None:
         with self._changed:
-            self._wanted = False
+            self._wanted &= not self.track.pending()  # with nothing to stop, nothing changes
             self._changed.notify_all()
 
     @contextmanager
@@ -64,7 +83,11 @@ class Tracking:
                 self._held -= 1
                 self._changed.notify_all()
 
-    def finish(self, on_progress: Callable[[int, int], None]) -> Iterator[Row]:
+    def snapshot(self) -> Snapshot:
+        with self._changed:
+            return Snapshot(self._annotations, self.track.rows())
+
+    def finish(self, on_progress: Callable[[int, int], None]) -> Snapshot:
         """Track what is left, and give all the rows. `on_progress` may raise, to give up."""
         self.start()
         with self._changed:
@@ -73,7 +96,7 @@ class Tracking:
                 self._changed.wait(_PATIENCE)
             if self.track.pending():
                 raise ValueError(self._error or "Tracking was stopped before it had finished.")
-            return self.track.rows()
+            return self.snapshot()
 
     def status(self, timeline_version: int) -> dict[str, Any]:
         with self._changed:
@@ -81,6 +104,7 @@ class Tracking:
             return {
                 "busy": self._is_busy(),
                 "compiling": self._compiled and self._steps < _STEPS_THAT_COMPILE,
+                "downloaded": self._downloaded,
                 "frame": self._frame,
                 "done": done,
                 "total": total,
@@ -91,9 +115,18 @@ class Tracking:
 
     def close(self) -> None:
         with self._changed:
-            self._closed = True
-            self.stop()
+            self._closed, self._wanted = True, False
+            self._changed.notify_all()
         self._thread.join(_CLOSING_SECONDS)  # compiling cannot be interrupted
+
+    def _adopt(self, annotations: Annotations) -> None:
+        name = annotations.tracker
+        if name not in self._tracks:
+            self._tracks[name] = EditableTrack(self._source, name, self._trackers.options(name))
+        self._tracks[name].set_keyframes(annotations.keyframes, backward=annotations.backward)
+        self._annotations = annotations
+        self._timeline.reset(self.track.rows())
+        self._outdated, self._frame, self._error = True, None, None
 
     def _is_busy(self) -> bool:
         return self._wanted and self._error is None and bool(self.track.pending())
@@ -102,12 +135,28 @@ class Tracking:
         with on_first_compile(lambda: setattr(self, "_compiled", True)):
             while self._await_work():
                 with self._changed:
-                    self._outdated = False
+                    self._outdated, tracker, track = False, self._annotations.tracker, self.track
                 try:
-                    self._advance(self.track.compute())
+                    if self._trackers.needs_download(tracker):
+                        self._download(tracker)
+                    else:
+                        self._advance(track.compute())
                 except Exception as error:
                     with self._changed:
-                        self._error = None if self._outdated else error_message(error)
+                        given_up = self._outdated or not self._wanted
+                        self._error = None if given_up else error_message(error)
+
+    def _download(self, tracker: str) -> None:
+        def note_progress(done: int, total: int) -> None:
+            if not self._wanted or self._annotations.tracker != tracker:
+                raise InterruptedError
+            self._downloaded = done
+
+        self._downloaded = 0
+        try:
+            self._trackers.fetch_weights(note_progress)
+        finally:
+            self._downloaded = None
 
     def _await_work(self) -> bool:
         with self._changed:

@@ -1,10 +1,14 @@
 // What the keys and buttons do that takes more than a line.
 
-import { doubtsIn } from "./marks.js";
+import { edit, place } from "./edits.js";
 import { remark } from "./notices.js";
-import { pause, play, seek } from "./player.js";
-import { lastFrame, select, state } from "./state.js";
-import { edit, place, send } from "./sync.js";
+import { allIds } from "./objects.js";
+import { goTo, pause, play, refreshRows, seek } from "./player.js";
+import { lastFrame, select, state, update } from "./state.js";
+import { send } from "./sync.js";
+
+/** The start of the doubtful stretch that was last gone to. */
+let visited = null;
 
 export async function togglePlay() {
   if (state.speed) return pause();
@@ -16,13 +20,19 @@ export async function togglePlay() {
 async function track(direction) {
   const from = state.target;
   const started = (await send("start")) !== undefined;
-  if (started && state.target === from) play(direction);
+  const watching =
+    state.target === from && !state.sketch && !document.querySelector("dialog[open]");
+  if (started && watching) play(direction);
 }
 
-export function stop() {
+function stop() {
   pause();
-  send("stop");
+  if (state.status.tracking.busy) send("stop");
 }
+
+/** Leaves a mode if there is one, and only otherwise stops. */
+export const escape = () =>
+  state.mode || state.line ? update({ mode: null, line: null }) : stop();
 
 export const toggleTracking = () => (state.status.tracking.busy ? stop() : track(1));
 
@@ -34,40 +44,47 @@ export async function toggleBackward() {
 
 export function markAbsent() {
   pause();
-  place(state.selected, state.shown.frame, null);
+  place(state.selected, state.target, null);
 }
 
-/** Goes to the nearest of `places`, each `{ id, frame }`, that lies in `direction`. */
-function visit(places, direction, otherwise) {
-  const distance = ({ frame }) => (frame - state.target) * direction;
-  const [nearest] = places
-    .filter((each) => distance(each) > 0)
-    .sort((a, b) => distance(a) - distance(b));
-  if (!nearest) return remark(otherwise);
-  select(nearest.id);
-  seek(nearest.frame);
+export function removeKeyframe() {
+  pause();
+  edit("unplace", { id: state.selected, frame: state.target });
 }
 
+export function toggleParts() {
+  state.showParts = !state.showParts;
+  refreshRows({ outdated: true });
+}
+
+/** Goes through the doubtful stretches in order of time, and round again from the other end. */
 export function visitDoubt(direction) {
-  const places = [...state.lanes].flatMap(([id, lane]) =>
-    doubtsIn(lane).map((frame) => ({ id, frame })),
-  );
-  const { done, total } = state.status.tracking;
-  const side = direction > 0 ? "after" : "before";
-  visit(
-    places,
-    direction,
-    `No doubtful stretch ${side} this frame${done < total ? " so far" : ""}.`,
-  );
+  const starts = state.review.doubts.map(({ id, first }) => ({ id, frame: first }));
+  if (!starts.length) {
+    const { done, total } = state.status.tracking;
+    return remark(`There is no doubtful stretch${done < total ? " so far" : ""}.`);
+  }
+  const order = (a, b) => direction * (a.frame - b.frame || Number(BigInt(a.id) - BigInt(b.id)));
+  const isAhead = (start) =>
+    visited?.frame === state.target
+      ? order(start, visited) > 0
+      : direction * (start.frame - state.target) >= 0;
+  const next = starts.sort(order).find(isAhead);
+  if (!next) remark(`Back to the ${direction > 0 ? "first" : "last"} doubtful stretch.`);
+  visited = next ?? starts[0];
+  goTo(visited.id, visited.frame);
 }
 
 export function visitKeyframe(direction) {
   const { id, keyframes } = state.objects.get(state.selected);
-  const places = keyframes.map(({ frame }) => ({ id, frame }));
-  visit(places, direction, `Object ${id} has no ${direction > 0 ? "later" : "earlier"} keyframe.`);
+  const ahead = keyframes.filter(({ frame }) => (frame - state.target) * direction > 0);
+  if (ahead.length) goTo(id, ahead.at(direction > 0 ? 0 : -1).frame);
+  else remark(`Object ${id} has no ${direction > 0 ? "later" : "earlier"} keyframe.`);
 }
 
 export function selectNeighbour(direction) {
-  const ids = [...state.objects.keys()];
-  select(ids.at((ids.indexOf(state.selected) + direction) % ids.length));
+  const ids = allIds();
+  const place =
+    state.selected === null ? Math.min(direction, 0) : ids.indexOf(state.selected) + direction;
+  select(ids.at(place % ids.length));
 }

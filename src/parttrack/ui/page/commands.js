@@ -1,31 +1,36 @@
 // The one table of commands, from which come the keys, the buttons' states and the help.
 
 import * as actions from "./actions.js";
-import { byId, element, setText } from "./dom.js";
-import { downloadTrack, openExport } from "./exporting.js";
-import { pause, refreshRows, seek, shuttle } from "./player.js";
-import { lastFrame, select, sightingOf, state } from "./state.js";
-import { edit } from "./sync.js";
+import { byId, element, isSecondClick, setText } from "./dom.js";
+import { edit } from "./edits.js";
+import { openExport } from "./exporting.js";
+import { order } from "./jobs.js";
+import { allIds, isAbsent, isGone, keyframeOf, sightingOf } from "./objects.js";
+import { pause, seek, shuttle } from "./player.js";
+import { sketchWithKeys } from "./sketch.js";
+import { isLoading, lastFrame, state, toggleMode, update } from "./state.js";
 import * as view from "./view.js";
 
 const LONG_STEP = 10;
 const ZOOM_STEP = 1.5;
-const KEY_NAMES = {
-  " ": "Space",
-  ArrowLeft: "←",
-  ArrowRight: "→",
-  ArrowUp: "↑",
-  ArrowDown: "↓",
-  Escape: "Esc",
-};
 
 const step = (frames) => () => seek(state.target + frames);
-const hasObjects = () => state.objects.size > 0;
+const hasObjects = () => allIds().length > 0;
 const hasSelection = () => state.objects.has(state.selected);
 const selection = () => sightingOf(state.selected);
 
-/** `when` says whether it can run, `pressed` whether it is on, `repeats` that it may be held. */
-const COMMANDS = {
+const panel = (name, title, key) => ({
+  title,
+  keys: [key],
+  run: () => update({ panel: name }),
+  pressed: () => state.panel === name,
+});
+
+/**
+ * `when` says whether it can run, `pressed` whether it is on, `repeats` that it may be held, `once`
+ * that a double click counts as one, and `inFields` that its key works while a text field has the focus.
+ */
+export const COMMANDS = {
   play: {
     title: "Play or pause",
     keys: ["Space"],
@@ -70,6 +75,7 @@ const COMMANDS = {
     keys: ["T"],
     run: actions.toggleTracking,
     when: () => state.status.tracking.done < state.status.tracking.total,
+    once: true,
     text: () => (state.status.tracking.busy ? "Stop" : "Track"),
   },
   backward: {
@@ -79,12 +85,26 @@ const COMMANDS = {
     when: hasObjects,
     pressed: () => state.status.backward,
   },
-  stop: { title: "Stop playing and tracking", keys: ["Esc"], run: actions.stop },
+  escape: { title: "Cancel; or stop playing and tracking", keys: ["Esc"], run: actions.escape },
   create: {
-    title: "New object",
+    title: "Draw a new object",
     keys: ["N"],
-    run: () => select(state.selected === null ? ([...state.objects.keys()].at(-1) ?? null) : null),
-    pressed: () => state.selected === null,
+    run: () => toggleMode("new"),
+    pressed: () => state.mode === "new",
+  },
+  redraw: {
+    title: "Draw the selected object, anywhere",
+    keys: ["R"],
+    run: () => toggleMode("selected"),
+    when: hasSelection,
+    pressed: () => state.mode === "selected",
+    text: () => (isGone(state.selected) ? "Bring back" : "Redraw"),
+  },
+  sketch: {
+    title: "Make a box with the arrow keys",
+    keys: ["C"],
+    run: sketchWithKeys,
+    when: () => !isLoading(),
   },
   lastObject: {
     title: "Previous object",
@@ -102,30 +122,54 @@ const COMMANDS = {
     title: "Mark absent from this frame on",
     keys: ["A"],
     run: actions.markAbsent,
-    when: () => hasSelection() && state.shown && selection()?.state !== "absent",
+    when: () => state.selected !== null && !isAbsent(state.selected),
   },
   unplace: {
     title: "Remove this keyframe",
     keys: ["Delete", "Backspace"],
-    run: () => edit("unplace", { id: state.selected, frame: state.shown.frame }),
-    when: () => selection()?.keyframe,
+    run: actions.removeKeyframe,
+    when: () => keyframeOf(state.selected),
+  },
+  delete: {
+    title: "Delete the object",
+    keys: ["Shift+Delete", "Shift+Backspace"],
+    run: () => edit("delete", { id: state.selected }),
+    when: hasSelection,
   },
   undo: {
     title: "Undo",
     keys: ["Ctrl+Z"],
     run: () => edit("undo"),
-    when: () => state.status.canUndo || state.drafts.length,
+    when: () => state.status.canUndo || state.unsaved,
+    inFields: true,
   },
   redo: {
     title: "Redo",
     keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
     run: () => edit("redo"),
-    when: () => state.status.canRedo,
+    when: () => state.status.canRedo || state.unsaved,
+    inFields: true,
+  },
+  objects: panel("objects", "List the objects", "O"),
+  doubts: {
+    ...panel("doubts", "List the doubtful stretches, worst first", "W"),
+    text: () => `Doubtful ${state.review.doubts.length || ""}`.trim(),
+  },
+  measure: panel("measure", "Measure position and speed", "M"),
+  line: {
+    title: "Draw a line of known length",
+    keys: ["Shift+M"],
+    run: () => {
+      toggleMode("line");
+      update({ panel: "measure", line: null });
+    },
+    when: () => !Object.keys(state.status.calibration.landmarks).length,
+    pressed: () => state.mode === "line",
   },
   parts: {
     title: "Show parts, red where hidden",
     keys: ["P"],
-    run: toggleParts,
+    run: actions.toggleParts,
     pressed: () => state.showParts,
   },
   zoomIn: { title: "Zoom in", keys: ["+", "="], run: () => view.zoomBy(ZOOM_STEP), repeats: true },
@@ -143,12 +187,19 @@ const COMMANDS = {
     run: openExport,
     when: hasObjects,
   },
-  download: { title: "Download the track", keys: ["Ctrl+S"], run: downloadTrack, when: hasObjects },
+  download: {
+    title: "Download the track",
+    keys: ["Ctrl+S"],
+    run: () => order({ product: "track" }),
+    when: hasObjects,
+    inFields: true,
+    once: true,
+  },
   help: { title: "Show the keys", keys: ["?"], run: () => byId("help").showModal() },
 };
 
 const GESTURES = [
-  { title: "Draw over another box", keys: ["Shift+drag"] },
+  { title: "Draw the selected object, anywhere", keys: ["Shift+drag"] },
   { title: "Pan", keys: ["Right drag", "Alt+drag"] },
   { title: "Zoom the picture or the timeline", keys: ["Wheel"] },
 ];
@@ -156,30 +207,7 @@ const GESTURES = [
 const buttons = [...document.querySelectorAll("[data-command]")];
 const canRun = (command) => Boolean(state.status && (!command.when || command.when()));
 
-function toggleParts() {
-  state.showParts = !state.showParts;
-  refreshRows({ outdated: true });
-}
-
-function chordOf({ key, ctrlKey, metaKey, shiftKey }) {
-  const name = KEY_NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key);
-  // Which signs need Shift depends on the keyboard.
-  const shifted = shiftKey && (key.length > 1 || /\p{L}/u.test(key));
-  return `${ctrlKey || metaKey ? "Ctrl+" : ""}${shifted ? "Shift+" : ""}${name}`;
-}
-
-function onKey(event) {
-  const { target, key } = event;
-  if (document.querySelector("dialog[open]")) return;
-  if (target.matches("input:not(dialog *)"))
-    return ["Enter", "Escape"].includes(key) && target.blur();
-  if (target.matches("button:not(dialog *)") && key === " ") return;
-  if (event.altKey && key.length > 1) return; // the browser's own back and forward
-  const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(chordOf(event)));
-  if (!command) return;
-  event.preventDefault();
-  if (canRun(command) && (command.repeats || !event.repeat)) command.run();
-}
+export const run = (command) => canRun(command) && command.run();
 
 export function drawCommands() {
   for (const button of buttons) {
@@ -191,18 +219,11 @@ export function drawCommands() {
 }
 
 export function listenToCommands() {
-  addEventListener("keydown", onKey);
-  // A button that was clicked gives up the focus, so that Space goes on meaning play.
-  addEventListener(
-    "click",
-    ({ target, detail }) => detail && target.closest("button")?.blur(),
-    true,
-  );
   for (const button of buttons) {
     const command = COMMANDS[button.dataset.command];
     button.title = `${command.title} (${command.keys[0]})`;
     if (button.matches(".icon")) button.ariaLabel = command.title;
-    button.onclick = () => canRun(command) && command.run();
+    button.onclick = (event) => (!command.once || !isSecondClick(event)) && run(command);
   }
   for (const button of document.querySelectorAll("[data-close]")) {
     button.onclick = () => button.closest("dialog").close();

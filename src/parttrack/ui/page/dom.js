@@ -4,9 +4,13 @@ export const byId = (id) => document.getElementById(id);
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+export const percent = (share) => `${Math.floor(share * 100)}%`;
+
 export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 export const themeColour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+export const isSecondClick = (event) => event.detail > 1;
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -14,14 +18,11 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export const fromTemplate = (id) => byId(id).content.firstElementChild.cloneNode(true);
+
 /** Leaves unchanged text alone, which screen readers would otherwise announce again. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
-}
-
-/** Shows `value` unless someone is typing in the field. */
-export function setValue(input, value) {
-  if (document.activeElement !== input) input.value = value;
 }
 
 /** Gives `parent` one child for each id, keeping those that it has, and with them the focus. */
@@ -30,6 +31,15 @@ export function keepChildren(parent, ids, make) {
   if (String([...present.keys()]) === String(ids)) return;
   parent.replaceChildren(...ids.map((id) => present.get(id) ?? make(id)));
   ids.forEach((id, place) => (parent.children[place].dataset.id = id));
+}
+
+/** Marks the child of the selected object, and scrolls to it when the selection changes. */
+export function markCurrent(parent, id) {
+  for (const child of parent.children) {
+    const current = child.dataset.id === id;
+    if (current && child.ariaCurrent !== "true") child.scrollIntoView({ block: "nearest" });
+    child.ariaCurrent = current;
+  }
 }
 
 /** Clears a canvas, and gives a context that draws sharply in CSS pixels. */

@@ -1,109 +1,160 @@
-// The export dialog, and downloading what the server has made.
+// The export dialog.
 
-import { byId, element, setText } from "./dom.js";
-import { notify } from "./notices.js";
+import { byId, element, isSecondClick, setText } from "./dom.js";
+import { edit, settled } from "./edits.js";
+import { makeControl, memory, remember } from "./export-controls.js";
+import { order } from "./jobs.js";
+import { hasMarks } from "./measure.js";
+import { notify, report } from "./notices.js";
+import { titleOf } from "./objects.js";
+import { networkAdvice } from "./panels.js";
 import { pause } from "./player.js";
-import { address, get } from "./server.js";
-import { changed, nameOf, source, state } from "./state.js";
-import { isWorking, send } from "./sync.js";
+import { drawPreview } from "./preview.js";
+import { get } from "./server.js";
+import { changed, state } from "./state.js";
+
+/** These controls are those of the Measure panel, and are saved with the keyframes. */
+const CALIBRATION = ["scale", "fps"];
+const REPLACED_BY_MARKS = ["scale", "relative_to"];
+/** The choice of objects is each product's own. Other settings are shared. */
+const OWN = ["ids"];
 
 const dialog = byId("export");
 const form = dialog.querySelector("form");
-const options = [...byId("options").querySelectorAll("[name]")];
-let products = null;
-/** The number of the job that this tab began, until its file has been downloaded. */
-let awaited = null;
+/** The server's `{ products, controls }`. */
+let catalogue = null;
+let listing = null;
+/** By name, the controls of the chosen product, and what they were built for. */
+let controls = new Map();
+let builtFor = null;
+
+const chosen = () => form.elements.product.value;
 
 export async function openExport() {
   pause();
+  notify("job", null);
   try {
-    products ??= await listProducts();
+    await (listing ??= listProducts());
   } catch (error) {
-    return notify("request", error.message);
+    listing = null;
+    return report(error);
   }
-  const objects = () => [...state.objects.keys()].map((id) => new Option(nameOf(id), id));
-  form.elements.id.replaceChildren(...objects());
-  if (state.selected !== null) form.elements.id.value = state.selected;
-  form.elements.relative_to.replaceChildren(new Option("the picture", ""), ...objects());
-  showOptions();
+  builtFor = null;
+  dialog.append(byId("notices")); // or they would be behind it
   dialog.showModal();
-  changed();
+  drawExport();
+  form.querySelector("[name=product]:checked").focus();
 }
 
 async function listProducts() {
-  const listed = await get("products");
-  for (const [value, { title, summary }] of Object.entries(listed)) {
-    const choice = element("input", {
-      type: "radio",
-      name: "product",
-      value,
-      checked: value === "track",
-    });
-    byId("products").append(
-      element("label", {}, choice, element("b", {}, title), element("small", {}, summary)),
-    );
-  }
-  form.elements.width.value = 2 * Math.ceil(source.width / 4);
-  form.elements.height.value = 2 * Math.ceil(source.height / 4);
-  return listed;
-}
-
-function showOptions() {
-  const { asks } = products[form.elements.product.value];
-  for (const option of options) {
-    option.disabled = option.parentElement.hidden = !asks.includes(option.name);
+  catalogue = await get("products");
+  let latest = null;
+  for (const [value, { group, title }] of Object.entries(catalogue.products)) {
+    if (group !== latest) byId("products").append(element("h3", {}, (latest = group)));
+    const checked = value === (memory.product ?? "track");
+    const choice = element("input", { type: "radio", name: "product", value, checked });
+    byId("products").append(element("label", {}, choice, title));
   }
 }
 
-async function order(details) {
-  awaited = (await send("export", () => details)) ?? null;
-  if (awaited === null) dialog.close(); // the reason is behind it
-  changed();
+/** Shows the saved scale and rate, unless they are still what was typed here, such as 4.5/90. */
+function takeCalibration() {
+  for (const name of CALIBRATION) {
+    const value = state.status.calibration[name];
+    if (memory[`saved ${name}`] !== value) remember(name, String(value ?? ""));
+    remember(`saved ${name}`, value);
+  }
 }
 
-export async function downloadTrack() {
-  const { done, total } = state.status.tracking;
-  if (done < total) await openExport(); // to show the wait
-  await order({ product: "track" });
+function buildControls() {
+  takeCalibration();
+  const asks = catalogue.products[chosen()].asks;
+  const applies = (name) => !(hasMarks() && REPLACED_BY_MARKS.includes(name));
+  controls = new Map();
+  byId("options").replaceChildren();
+  for (const name of asks.filter(applies)) {
+    const description = { name, ...catalogue.controls[name] };
+    const control = makeControl(OWN.includes(name) ? `${chosen()} ${name}` : name, description);
+    controls.set(name, control);
+    byId("options").append(element("span", {}, description.title), control.node);
+  }
+}
+
+/** The chosen product and its settings; throws, naming the control, if one is not understood. */
+function readRequest() {
+  const request = { product: chosen() };
+  for (const [name, control] of controls) {
+    try {
+      const value = control.read();
+      if (value !== null || CALIBRATION.includes(name)) request[name] = value;
+    } catch (error) {
+      throw new Error(`${catalogue.controls[name].title}: ${error.message}`);
+    }
+  }
+  return request;
+}
+
+async function submit() {
+  let request;
+  try {
+    request = readRequest();
+  } catch (error) {
+    return setText(byId("refusal"), error.message);
+  }
+  controls.forEach((control) => control.keep?.());
+  for (const name of CALIBRATION.filter((each) => each in request)) {
+    const value = request[name];
+    delete request[name];
+    await settled();
+    if (value === state.status.calibration[name]) continue;
+    remember(`saved ${name}`, value);
+    if (!(await edit("calibrate", { [name]: value }))) return;
+  }
+  order(request);
 }
 
 export function drawExport() {
-  const { job, command } = state.status;
-  setText(byId("command"), command);
-  const [box, link] = [byId("job"), byId("again")];
-  const [line, bar, notes] = box.children;
-  box.hidden = !job || job.stage === "cancelled";
-  link.hidden = job?.stage !== "ready";
-  bar.hidden = byId("cancel").hidden = !isWorking(job);
-  byId("make").disabled = isWorking(job);
-  if (!job) return;
-  const lines = {
-    tracking: `Tracking the rest first, for ${job.name}…`,
-    writing: `Writing ${job.name}…`,
-    ready: `${job.name} is ready.`,
-    failed: `${job.name} could not be made.`,
-  };
-  box.dataset.stage = job.stage;
-  bar.value = job.share;
-  link.href = address(`downloads/${job.number}`);
-  setText(line, lines[job.stage] ?? "");
-  setText(notes, job.notes.join("\n"));
-  if (job.number !== awaited || isWorking(job)) return;
-  awaited = null;
-  if (job.stage === "ready") link.click();
-  if (job.notes.length && !dialog.open) openExport();
+  if (!dialog.open) return;
+  const { title, summary, group, asks, needs_masks } = catalogue.products[chosen()];
+  const subject = String([chosen(), hasMarks(), ...state.objects.keys()]);
+  if (builtFor !== subject) buildControls();
+  builtFor = subject;
+  setText(byId("product-title"), group === "Video" ? `Video: ${title.toLowerCase()}` : title);
+  setText(byId("product-summary"), summary);
+  const marks = asks.includes("scale") && hasMarks();
+  const masks = needs_masks && !form.elements.boxes_only?.checked;
+  const advice = marks ? "Units and axes come from the marks under Measure." : "";
+  setText(byId("advice"), masks ? networkAdvice("Outlining") : advice);
+  setText(byId("command"), state.status.command);
+  byId("terminal").hidden = chosen() !== "track";
+  drawUntracked();
+  drawPreview(readRequest, masks || asks.includes("margin"));
+}
+
+function drawUntracked() {
+  const late = [...state.objects.values()].filter(({ keyframes: [key] }) => key.frame && key.box);
+  byId("untracked").hidden = state.status.backward || !late.length;
+  if (!late.length) return;
+  const [{ id, keyframes }, ...others] = late;
+  const more = others.length ? `, and ${others.length} more start in mid-clip` : "";
+  const text = `The frames before ${keyframes[0].frame} are not tracked for ${titleOf(id)}${more}.`;
+  setText(byId("untracked").firstElementChild, text);
 }
 
 export function listenToExport() {
-  form.onchange = showOptions;
+  form.oninput = () => {
+    remember("product", chosen());
+    setText(byId("refusal"), "");
+    drawExport();
+  };
   form.onsubmit = (event) => {
     event.preventDefault();
-    const given = options.filter((option) => !option.disabled && option.value);
-    const values = given.map(({ name, type, value }) => [
-      name,
-      type === "number" ? Number(value) : value,
-    ]);
-    order({ product: form.elements.product.value, ...Object.fromEntries(values) });
+    submit();
   };
-  byId("cancel").onclick = () => send("cancel");
+  form.onclick = changed;
+  byId("make").onclick = (event) => {
+    if (isSecondClick(event)) event.preventDefault();
+  };
+  byId("making").onclick = openExport;
+  dialog.onclose = () => dialog.open || document.body.append(byId("notices"));
 }

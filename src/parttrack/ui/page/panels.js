@@ -1,58 +1,78 @@
-// The text and fields around the picture.
+// The text around the picture, and the choice of tracker.
 
-import { byId, keepChildren, setText, setValue } from "./dom.js";
-import { drawnFor } from "./gestures.js";
+import { byId, element, percent, setText } from "./dom.js";
+import { edit } from "./edits.js";
+import { field, isTyping, setValue } from "./fields.js";
+import { parseNumber } from "./numbers.js";
+import { allIds, isGone, keyframeOf, titleOf } from "./objects.js";
 import { pause, seek } from "./player.js";
-import {
-  changed,
-  colourOf,
-  labelOf,
-  lastFrame,
-  select,
-  sightingOf,
-  source,
-  state,
-} from "./state.js";
-import { edit, place } from "./sync.js";
+import { isJumping } from "./standins.js";
+import { lastFrame, source, state } from "./state.js";
 import * as view from "./view.js";
 
-const numbers = [...byId("numbers").querySelectorAll("input")];
-const percent = (share) => `${Math.floor(share * 100)}%`;
+const ACCURATE = "guided";
+
+const megabytes = (bytes) => Math.round(bytes / 1e6);
 
 export function drawPanels() {
-  const { tracking, fileFault } = state.status;
-  const file = source.file.split(/[\\/]/).at(-1);
-  const saved = state.objects.size ? `Saved to ${file}` : `Edits are saved to ${file}`;
-  setText(byId("saved"), fileFault ? `Cannot save to ${file}` : saved);
+  const { tracking } = state.status;
+  setText(byId("saved"), saving());
   setText(byId("hint"), hint());
   setText(byId("activity"), activity(tracking));
-  byId("tracked").value = tracking.done / (tracking.total || 1);
+  byId("tracked").value =
+    tracking.downloaded === null || !state.network
+      ? tracking.done / (tracking.total || 1)
+      : tracking.downloaded / state.network.bytes;
   setValue(byId("frame"), state.target);
   setText(byId("clock"), clock());
   setText(byId("zoom"), `${Math.round(view.scale() * 100)}%`);
-  drawObjects();
-  drawInspector();
+  for (const section of document.querySelectorAll("[data-panel]")) {
+    section.hidden = section.dataset.panel !== state.panel;
+  }
+  drawTrackers();
+}
+
+function saving() {
+  const file = source.file.split(/[\\/]/).at(-1);
+  if (state.status.fileFault) return `Cannot save to ${file}`;
+  if (state.unsaved) return "Saving…";
+  if (isTyping(document.activeElement)) return "Enter confirms, Esc cancels";
+  return state.objects.size ? `Saved to ${file}` : `Edits are saved to ${file}`;
 }
 
 function hint() {
-  if (!state.objects.size) return "Drag a box around the object that you want to follow.";
-  if (state.selected === null) return "Drag a box around the new object.";
-  if (drawnFor() !== null)
-    return `Drag a box to correct object ${state.selected} from this frame on. N starts a new object.`;
+  const { selected, mode, sketch, line } = state;
+  if (sketch?.byKeys) {
+    return `${sketch.caption}: arrows move it, Shift resizes, Alt is finer. Enter keeps it, Esc cancels.`;
+  }
+  if (mode === "line") return "Drag along something whose real length you know. Esc cancels.";
+  if (line) return "Type the line's real length, and press Enter.";
+  if (!allIds().length) return "Drag a box around the object that you want to follow.";
+  if (mode === "new") return "Drag a box around the new object. Esc cancels.";
+  if (selected === null) return "Click an object to select it, or drag around a new one.";
+  const name = titleOf(selected);
+  if (mode === "selected") return `Drag a box around ${name}. Esc cancels.`;
+  if (isGone(selected)) return `A drag adds a new object. To bring back ${name}, press R first.`;
+  if (!keyframeOf(selected)) return `Drag a box to correct ${name}. N starts a new object.`;
   const { busy, done, total } = state.status.tracking;
-  return `${busy || done === total ? "Adjust the box" : "Press T to track"}, or drag around another object to add it.`;
+  return `${busy || done === total ? "Adjust or redraw the box" : "Press T to track"}, or drag around another object to add it.`;
 }
 
-function activity({ busy, compiling, frame, done, total }) {
+function activity({ busy, compiling, downloaded, frame, done, total }) {
+  if (downloaded !== null && state.network) {
+    return `Downloading: ${megabytes(downloaded)} of ${megabytes(state.network.bytes)} MB`;
+  }
   if (!total) return "Nothing to track yet.";
   if (done === total) return "All tracked.";
   if (!busy) return done ? `Stopped at ${percent(done / total)}.` : "Ready to track.";
   if (compiling) return "Compiling the tracker, only this once…";
-  return frame === null ? "Starting…" : `Tracking frame ${frame} · ${percent(done / total)}`;
+  if (frame !== null) return `Tracking frame ${frame} · ${percent(done / total)}`;
+  return state.status.tracker === ACCURATE ? "Preparing the network…" : "Starting…";
 }
 
 function clock() {
-  const seconds = state.shown?.picture.time ?? null;
+  const { fps } = state.status.calibration;
+  const seconds = fps ? state.target / fps : isJumping() ? null : state.shown.picture.time;
   const pieces = [`of ${lastFrame}`];
   if (seconds !== null)
     pieces.push(
@@ -62,71 +82,30 @@ function clock() {
   return pieces.join(" · ");
 }
 
-function drawObjects() {
-  const list = byId("objects");
-  keepChildren(list, [...state.objects.keys()], makeObject);
-  for (const item of list.children) {
-    const { id } = item.dataset;
-    const [, label, verdict] = item.children;
-    const sighting = sightingOf(id);
-    item.ariaCurrent = id === state.selected;
-    if (!label.dataset.saving) setValue(label, labelOf(id));
-    verdict.dataset.state = sighting?.state;
-    setText(verdict, verdictOn(sighting));
+/** What stands between the user and the network, for `user`, the thing that needs it. */
+export function networkAdvice(user) {
+  const { network } = state;
+  if (network && !network.installed) return `${user} needs: pip install ".[guided]"`;
+  return network && !network.downloaded ? `${user} downloads ${network.notice}, once.` : "";
+}
+
+function drawTrackers() {
+  for (const button of byId("trackers").querySelectorAll("button")) {
+    button.ariaPressed = button.value === state.status.tracker;
+    button.disabled = button.value === ACCURATE && !state.network?.installed;
   }
-}
-
-function verdictOn(sighting) {
-  if (!sighting) return "";
-  if (!sighting.box) return sighting.state;
-  return sighting.keyframe ? "keyframe" : `${sighting.state} ${percent(sighting.confidence)}`;
-}
-
-function makeObject(id) {
-  const item = byId("object").content.firstElementChild.cloneNode(true);
-  const [swatch, label, , remove] = item.children;
-  item.style.setProperty("--colour", colourOf(id));
-  item.onpointerdown = swatch.onclick = () => select(id);
-  swatch.textContent = id;
-  swatch.ariaLabel = `Select object ${id}`;
-  label.ariaLabel = `Label of object ${id}`;
-  label.maxLength = source.longestLabel;
-  label.onchange = async () => {
-    label.dataset.saving = true;
-    await edit("rename", { id, label: label.value });
-    delete label.dataset.saving;
-    changed();
-  };
-  remove.title = remove.ariaLabel = `Delete object ${id}`;
-  remove.onclick = () => edit("delete", { id });
-  return item;
-}
-
-function drawInspector() {
-  const box = sightingOf(state.selected)?.box;
-  byId("inspector").hidden = state.selected === null;
-  setText(byId("inspected"), `Object ${state.selected} on frame ${state.shown?.frame ?? 0}`);
-  numbers.forEach((input, index) => {
-    input.disabled = !box;
-    setValue(input, box ? Number(box[index].toFixed(1)) : "");
-  });
+  setText(byId("network"), networkAdvice(`“${source.trackers[ACCURATE]}”`));
 }
 
 export function listenToPanels() {
   document.title = `${source.name} · parttrack`;
   byId("name").textContent = source.name;
   byId("saved").title = source.file;
-  const frame = byId("frame");
-  frame.onfocus = pause;
-  frame.onchange = () => frame.value && seek(frame.valueAsNumber);
-  numbers.forEach((input, index) => {
-    input.onfocus = () => {
-      pause();
-      // The click that ends the typing may also choose another object or frame.
-      const [id, at, box] = [state.selected, state.shown.frame, sightingOf(state.selected)?.box];
-      input.onchange = () =>
-        box && input.value && place(id, at, box.with(index, input.valueAsNumber));
-    };
-  });
-  addEventListener("focusout", changed);
+  byId("frame").onfocus = pause;
+  field(byId("frame"), () => (text) => seek(parseNumber(text) ?? state.target));
+  for (const [tracker, text] of Object.entries(source.trackers)) {
+    const onclick = () => edit("choose", { tracker });
+    const properties = { className: "wide small", value: tracker, title: `The tracker ${tracker}` };
+    byId("trackers").append(element("button", { ...properties, onclick }, text));
+  }
 }

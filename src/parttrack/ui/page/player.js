@@ -1,9 +1,11 @@
 // Seeking and playing. A picture and its boxes always reach the screen together.
 
 import { clamp, sleep } from "./dom.js";
-import { notify } from "./notices.js";
-import { getPicture, getRows, Unreachable } from "./server.js";
-import { changed, lastFrame, sightingOf, source, state } from "./state.js";
+import { notify, report } from "./notices.js";
+import { awaitsTracker, sightingOf } from "./objects.js";
+import { getPicture, getRows } from "./server.js";
+import { fetchStandIn } from "./standins.js";
+import { changed, isLoading, lastFrame, select, source, state } from "./state.js";
 import * as view from "./view.js";
 
 const USUAL_RATE = 25;
@@ -21,11 +23,15 @@ let seeking = false;
 let plays = 0;
 let edition = 0;
 let sharpening = null;
+/** The frame that one more step would reach, asked for early: `{ frame, loading }`. */
+let foreseen = null;
 
-async function load(frame) {
+const complain = (error) => report(error, "frame");
+
+async function load(frame, { urgent = false } = {}) {
   const asked = edition;
   const [picture, rows] = await Promise.all([
-    getPicture(frame, { shrink: view.shrink(), urgent: !state.speed }),
+    getPicture(frame, { shrink: view.shrink(), urgent }),
     getRows(frame, state.showParts),
   ]);
   return { frame, picture, ...rows, edition: asked };
@@ -37,15 +43,15 @@ function show(loaded) {
   notify("frame", null);
   if (loaded.edition !== edition) {
     loaded.rows = [];
-    refreshRows().catch(report);
+    refreshRows().catch(complain);
   }
-  const box = sightingOf(state.selected)?.box;
-  if (box) view.keepInSight(box);
+  followSelected();
   changed();
 }
 
-function report(error) {
-  notify(error instanceof Unreachable ? "server" : "frame", error.message);
+function followSelected() {
+  const box = sightingOf(state.selected, state.shown?.frame)?.box;
+  if (box) view.follow(box);
 }
 
 /** Fetches the shown frame's rows again. With `outdated`, those on their way are stale too. */
@@ -62,23 +68,44 @@ export async function refreshRows({ outdated = false } = {}) {
 export async function seek(frame) {
   setSpeed(0);
   state.target = clamp(Math.round(frame), 0, lastFrame);
+  fetchStandIn();
   if (seeking) return;
   seeking = true;
   try {
-    while (!state.speed && state.shown?.frame !== state.target) {
-      const loaded = await load(state.target);
-      if (!state.speed) show(loaded);
+    while (!state.speed && isLoading()) {
+      const [frame, stride] = [state.target, state.target - state.shown?.frame];
+      const early = foreseen?.frame === frame ? foreseen.loading : null;
+      foreseen = null;
+      const loaded = (await early) ?? (await load(frame, { urgent: true }));
+      if (early && (loaded.pending || loaded.edition !== edition)) {
+        Object.assign(loaded, { edition }, await getRows(frame, state.showParts));
+      }
+      if (state.speed) break;
+      show(loaded);
+      if (!isLoading()) foresee(frame + (stride === -1 ? -1 : 1));
     }
   } catch (error) {
-    report(error);
+    complain(error);
     state.target = state.shown?.frame ?? 0;
   }
   seeking = false;
   changed();
 }
 
-/** Stays on the frame that is on screen. */
-export const pause = () => seek(state.shown?.frame ?? state.target);
+function foresee(frame) {
+  if (frame < 0 || frame > lastFrame) return;
+  foreseen = { frame, loading: load(frame).catch(() => null) }; // reported if it is stepped to
+}
+
+/** Selects an object, goes to a frame and pans to the box there. Either may be null. */
+export function goTo(id, frame) {
+  if (state.objects.has(id)) select(id);
+  view.resumeFollowing();
+  seek(frame ?? state.target);
+  if (!isLoading()) followSelected();
+}
+
+export const pause = () => seek(state.target);
 
 function setSpeed(speed) {
   state.speed = speed;
@@ -106,9 +133,9 @@ export async function play(speed) {
         coming.at(-1).catch(() => {}); // reported when its turn comes
       }
       const next = await coming.shift();
-      while (turn === plays && next.pending && state.status.tracking.busy) {
+      while (turn === plays && awaitsTracker(next)) {
         Object.assign(next, { edition }, await getRows(next.frame, state.showParts));
-        if (next.pending) await sleep(TRACKER_WAIT_MILLISECONDS);
+        if (awaitsTracker(next)) await sleep(TRACKER_WAIT_MILLISECONDS);
       }
       due += (1000 * secondsBetween(state.shown, next)) / Math.abs(speed);
       due = Math.max(due, performance.now() - CATCH_UP_MILLISECONDS);
@@ -118,7 +145,7 @@ export async function play(speed) {
       show(next);
     }
   } catch (error) {
-    report(error);
+    complain(error);
   }
   if (turn === plays) seek(state.target);
 }
@@ -145,6 +172,6 @@ export function sharpen() {
       const picture = await getPicture(shown.frame, wanted);
       if (state.shown === shown) shown.picture = picture;
     })
-    .then(changed, report)
+    .then(changed, complain)
     .finally(() => (sharpening = null));
 }

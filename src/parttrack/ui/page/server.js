@@ -23,15 +23,24 @@ export async function get(path) {
 }
 
 export async function post(path, body = {}) {
-  return (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
+  // With `keepalive`, an edit arrives even if the page is closed or reloaded at once.
+  const options = { method: "POST", body: JSON.stringify(body), keepalive: true };
+  return (await request(path, options)).json();
+}
+
+/** A picture, and the frame that it is of. */
+export async function getImage(path, options) {
+  const response = await request(path, options);
+  const [frame, time] = ["Frame", "Frame-Time"].map((name) =>
+    JSON.parse(response.headers.get(name)),
+  );
+  return { bitmap: await createImageBitmap(await response.blob()), frame, time };
 }
 
 /** A frame's picture, each of whose pixels covers `shrink` by `shrink` of the frame's. */
 export async function getPicture(frame, { shrink, lossless = false, urgent = false }) {
   const query = `shrink=${shrink}${lossless ? "&lossless" : ""}${urgent ? "&urgent" : ""}`;
-  const response = await request(`frames/${frame}/picture?${query}`);
-  const bitmap = await createImageBitmap(await response.blob());
-  return { bitmap, shrink, lossless, time: JSON.parse(response.headers.get("Frame-Time")) };
+  return { ...(await getImage(`frames/${frame}/picture?${query}`)), shrink, lossless };
 }
 
 export const getRows = (frame, parts) => get(`frames/${frame}/rows${parts ? "?parts" : ""}`);

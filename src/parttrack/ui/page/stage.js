@@ -1,35 +1,94 @@
 // Drawing the frame and the objects on it.
 
-import { blank, byId, clamp, themeColour } from "./dom.js";
-import { colourOf, nameOf, sightingOf, source, state } from "./state.js";
+import { aimAt } from "./aim.js";
+import { blank, byId, clamp, setText, themeColour } from "./dom.js";
+import { allIds, colourOf, shortName, sightingOf } from "./objects.js";
+import { isJumping, standIn } from "./standins.js";
+import { isLoading, source, state } from "./state.js";
 import * as view from "./view.js";
 
 const HANDLE = 7;
 const TAG_HEIGHT = 18;
-const LONGEST_TAG = 40;
 const HIDDEN_OPACITY = 0.65;
 const BLOCKY_FROM_SCALE = 4;
 const MOST_LISTED_LOST = 8;
+const CAPTION_OFFSET = 16;
 
 const canvas = byId("stage");
 
 export function drawStage() {
   const { context, width } = blank(canvas);
-  if (!state.shown) return;
   const project = view.projection();
   const whole = project([0, 0, source.width, source.height]);
+  const nearby = standIn();
+  drawLoading(nearby);
+  drawCaption();
+  if (nearby) return context.drawImage(nearby.bitmap, ...whole);
+  if (!state.shown) return;
   const { bitmap, shrink } = state.shown.picture;
   context.imageSmoothingEnabled = view.scale() < BLOCKY_FROM_SCALE;
   context.drawImage(bitmap, 0, 0, source.width / shrink, source.height / shrink, ...whole);
   canvas.dataset.frame = state.shown.frame;
+  drawObjects(context, project, width, whole);
+  if (state.line)
+    drawLine(
+      context,
+      state.line.map(({ x, y }) => project([x, y, 0, 0])),
+    );
+}
 
-  const ids = new Set([...state.objects.keys(), ...state.drafts.map(({ id }) => id)]);
+/** A jump is marked at once, and a step only if it is slow. */
+function drawLoading(nearby) {
+  const loading = isLoading() && !state.speed;
+  canvas.parentElement.dataset.loading = loading ? (isJumping() ? "jump" : "step") : "";
+  canvas.dataset.standIn = nearby?.frame ?? "";
+  const showing = nearby ?? state.shown;
+  const text = `Loading frame ${state.target}…${showing ? ` This is frame ${showing.frame}.` : ""}`;
+  setText(byId("loading"), loading ? text : "");
+}
+
+/** Says beside the pointer what a drag will do, or is doing. */
+function drawCaption() {
+  const [caption, { pointer, sketch }] = [byId("caption"), state];
+  caption.hidden = !pointer || Boolean(sketch?.byKeys);
+  if (!pointer) return;
+  const aim = sketch ?? aimAt(pointer);
+  if (aim.cursor) canvas.style.cursor = aim.cursor;
+  setText(caption, aim.caption);
+  caption.style.setProperty("--colour", aim.id ? colourOf(aim.id) : "");
+  const stage = canvas.getBoundingClientRect();
+  const place = (at, room) => `${clamp(at + CAPTION_OFFSET, 0, room)}px`;
+  caption.style.left = place(pointer.clientX - stage.left, stage.width - caption.offsetWidth);
+  caption.style.top = place(pointer.clientY - stage.top, stage.height);
+}
+
+function drawLine(context, [[x, y], [u, v]]) {
+  const line = new Path2D(`M${x} ${y}L${u} ${v}`);
+  for (const end of [
+    [x, y],
+    [u, v],
+  ]) {
+    line.moveTo(end[0] + 4, end[1]);
+    line.arc(...end, 4, 0, 2 * Math.PI);
+  }
+  for (const [lineWidth, strokeStyle] of [
+    [4, "#000a"],
+    [2, "#fff"],
+  ]) {
+    Object.assign(context, { lineWidth, strokeStyle }).stroke(line);
+  }
+}
+
+function drawObjects(context, project, width, whole) {
+  const { sketch, selected, shown } = state;
+  const others = allIds().filter((id) => id !== sketch?.id);
   const lost = [];
-  for (const id of [...ids].sort((a, b) => (a === state.selected) - (b === state.selected))) {
-    const sighting = sightingOf(id);
+  for (const id of others.sort((a, b) => (a === selected) - (b === selected))) {
+    const sighting = sightingOf(id, shown.frame);
     if (sighting?.box) drawObject(context, project, width, id, sighting);
     if (sighting?.state === "lost") lost.push(id);
   }
+  if (sketch) drawObject(context, project, width, sketch.id, { box: sketch.box, keyframe: true });
   // A box for a lost object would be a guess, so it is only named.
   lost.slice(-MOST_LISTED_LOST).forEach((id, place) => {
     const top = Math.max(whole[1], 0) + 8 + place * (TAG_HEIGHT + 4);
@@ -98,9 +157,4 @@ function drawTag(context, text, x, y, colour) {
   context.fill();
   context.fillStyle = "#000";
   context.fillText(text, x + 5, y + TAG_HEIGHT - 5);
-}
-
-function shortName(id) {
-  const letters = [...nameOf(id)];
-  return letters.slice(0, LONGEST_TAG).join("") + (letters.length > LONGEST_TAG ? "…" : "");
 }

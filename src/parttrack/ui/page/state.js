@@ -8,20 +8,36 @@ export const lastFrame = source.frames - 1;
 export const state = {
   /** The server's latest status. */
   status: null,
+  /** The server's word on the accurate tracker's network: its size, and whether it is here. */
+  network: null,
   /** By id: `{ id, keyframes }`, with the keyframes in order of frame. */
   objects: new Map(),
   /** By id: a byte for each frame, as marks.js reads them. */
   lanes: new Map(),
-  /** What is on screen: `{ frame, picture, rows, pending }`. Edits apply to this frame. */
-  shown: null,
-  /** The frame that was last asked for. */
+  /** Stretches, each `{ id, first, last, middle }`. The doubtful ones come worst first. */
+  review: { version: -1, doubts: [], outside: [] },
+  /** The playhead. Edits apply to this frame. */
   target: 0,
+  /** The latest frame to have arrived: `{ frame, picture, rows, pending }`. */
+  shown: null,
   /** The speed of play: 0 when paused, negative when backward. */
   speed: 0,
-  /** The id of the object being edited, or null while a new one is awaited. */
+  /** The id of the object being edited, if any. */
   selected: null,
-  /** Boxes being dragged or saved: `{ id, frame, box }`. */
+  /** What the user has said that the next drag is for: "new", "selected", "line" or null. */
+  mode: null,
+  /** The pointer while it is over the stage: `{ clientX, clientY, shiftKey, altKey }`. */
+  pointer: null,
+  /** The box being made: `{ id, frame, box, caption }`. */
+  sketch: null,
+  /** A line of known length, as its two ends, from being drawn until its length is given. */
+  line: null,
+  /** Keyframes that are being saved: `{ id, frame, box }`. */
   drafts: [],
+  /** How many edits the server has yet to confirm. */
+  unsaved: 0,
+  /** The side panel that is open: "objects", "doubts" or "measure". */
+  panel: "objects",
   showParts: false,
 };
 
@@ -37,37 +53,14 @@ export function changed() {
   });
 }
 
-export function select(id) {
-  state.selected = id;
+export function update(changes) {
+  Object.assign(state, changes);
   changed();
 }
 
-export function colourOf(id) {
-  const count = BigInt(source.palette.length);
-  return `rgb(${source.palette[(BigInt(id) + count - 1n) % count]})`;
-}
+export const select = (id) => update({ selected: id, mode: null });
 
-export function unusedId() {
-  const ids = [...state.objects.keys(), ...state.drafts.map(({ id }) => id)].map(BigInt);
-  return String(ids.reduce((most, id) => (id > most ? id : most), 0n) + 1n);
-}
+export const toggleMode = (mode) => update({ mode: state.mode === mode ? null : mode });
 
-export function labelOf(id) {
-  const labelled = state.objects.get(id)?.keyframes.filter((key) => key.label) ?? [];
-  const frame = state.shown?.frame ?? 0;
-  return (labelled.findLast((key) => key.frame <= frame) ?? labelled[0])?.label ?? "";
-}
-
-export const nameOf = (id) => `${id} ${labelOf(id)}`.trim();
-
-/** The object on the frame shown, as `{ box, state, keyframe, ... }`; null if not yet tracked. */
-export function sightingOf(id) {
-  if (!state.shown) return null;
-  const { frame, rows } = state.shown;
-  const row = rows.find((each) => each.id === id);
-  const draft = state.drafts.findLast((each) => each.id === id && each.frame === frame);
-  const given = draft ?? state.objects.get(id)?.keyframes.find((key) => key.frame === frame);
-  if (!given) return row ?? null;
-  const parts = String(row?.box) === String(given.box) ? row?.parts : null;
-  return { box: given.box, state: given.box ? "tracking" : "absent", keyframe: true, parts };
-}
+/** Whether the picture on screen is not yet the playhead's. */
+export const isLoading = () => state.shown?.frame !== state.target;

@@ -1,77 +1,60 @@
 // Keeping the page in step with the server, which holds the keyframes and saves them.
 
 import { sleep } from "./dom.js";
-import { notify, remark } from "./notices.js";
+import { deliver } from "./jobs.js";
+import { notify, report } from "./notices.js";
+import { allIds } from "./objects.js";
 import { refreshRows } from "./player.js";
-import { get, post, Unreachable } from "./server.js";
-import { changed, source, state } from "./state.js";
+import { get, post } from "./server.js";
+import { changed, source, state, update } from "./state.js";
 
 const BUSY_POLL_MILLISECONDS = 200;
 const IDLE_POLL_MILLISECONDS = 1000;
 
-let queue = Promise.resolve();
+let polls = Promise.resolve();
 let polledAt = 0;
 
-/** Runs requests one at a time, so that each edit names the revision that the one before made. */
-function inTurn(task) {
-  queue = queue.then(task).catch((error) => {
-    notify(error instanceof Unreachable ? "server" : "request", error.message);
-  });
-  return queue;
+/** Fetches the status. Polls take turns, since each asks only for what is new since the last. */
+export function refresh() {
+  polls = polls.then(poll).catch(report);
+  return polls;
 }
 
 /** Posts a command, and resolves to its answer, or to undefined if it was refused. */
-export function send(path, body = () => ({}), ifRefused = "") {
-  return inTurn(async () => {
-    notify("request", null);
-    try {
-      return await post(path, body());
-    } catch (error) {
-      notify("request", ifRefused + (error instanceof Unreachable ? "" : error.message));
-    } finally {
-      await poll({ ours: true });
-    }
-  });
+export async function send(path, body) {
+  notify("request", null);
+  const answer = await post(path, body).catch(report);
+  await refresh();
+  return answer;
 }
 
-export function edit(action, details) {
-  const body = () => ({ action, ...details, revision: state.status.revision });
-  return send("edit", body, "Your edit was not saved. ");
-}
-
-/** Sets a keyframe, which is drawn at once and stays if it is saved. */
-export async function place(id, frame, box) {
-  const draft = { id, frame, box };
-  state.drafts.push(draft);
-  changed();
-  await edit("place", draft);
-  state.drafts.splice(state.drafts.indexOf(draft), 1);
-  if (state.objects.has(id)) state.selected = id;
-  changed();
-}
+export const isWorking = (job) => !["ready", "failed", "cancelled"].includes(job.stage);
 
 export async function keepInStep() {
   for (;;) {
-    const working = state.status?.tracking.busy || isWorking(state.status?.job);
-    if (working || Date.now() - polledAt >= IDLE_POLL_MILLISECONDS)
-      await inTurn(() => poll({ ours: false }));
+    const working = state.status?.tracking.busy || state.status?.jobs.some(isWorking);
+    if (working || Date.now() - polledAt >= IDLE_POLL_MILLISECONDS) await refresh();
     await sleep(BUSY_POLL_MILLISECONDS);
   }
 }
 
-export const isWorking = (job) => ["tracking", "writing"].includes(job?.stage);
-
-async function poll({ ours }) {
+async function poll() {
   const before = state.status;
-  const known = `revision=${before?.revision ?? -1}&timeline=${before?.tracking.timeline.version ?? -1}`;
+  const known = new URLSearchParams({
+    revision: before?.revision ?? -1,
+    timeline: before?.tracking.timeline.version ?? -1,
+    review: state.review.version,
+  });
   polledAt = Date.now();
   const status = await get(`status?${known}`);
   const { timeline, error, garbled } = status.tracking;
   state.status = status;
   if (status.keyframes) takeKeyframes(status.keyframes);
+  if (!before) state.selected = allIds()[0] ?? null;
   takeLanes(timeline);
-  if (before && status.keyframes && !ours) {
-    remark("The keyframes were changed in another tab or program.");
+  state.review = status.review ?? state.review;
+  if (before && status.keyframes && !state.unsaved) {
+    notify("edit", "The keyframes were changed in another tab or program.", { error: false });
   }
   notify("server", null);
   notify("file", status.fileFault);
@@ -80,20 +63,25 @@ async function poll({ ours }) {
     "damage",
     garbled === null ? null : `The video is damaged near frame ${garbled}. Check the boxes there.`,
   );
+  if (!before || (isDownloading(before) && !isDownloading(status))) askAfterNetwork();
+  deliver();
   if (timeline.anew || state.shown?.pending) await refreshRows({ outdated: timeline.anew });
   changed();
 }
 
+const isDownloading = ({ tracking, jobs }) =>
+  tracking.downloaded !== null || jobs.some(({ stage }) => stage === "downloading");
+
+const askAfterNetwork = () => get("network").then((network) => update({ network }), report);
+
 function takeKeyframes(keyframes) {
-  const first = state.objects.size === 0;
   state.objects = new Map();
   for (const [id, frame, box, label] of keyframes) {
     if (!state.objects.has(id)) state.objects.set(id, { id, keyframes: [] });
     state.objects.get(id).keyframes.push({ frame, box, label });
   }
-  if ((first || state.selected !== null) && !state.objects.has(state.selected)) {
-    state.selected = state.objects.keys().next().value ?? null;
-  }
+  // No other object takes the place of one that is gone: the next key may be meant for it too.
+  if (!allIds().includes(state.selected)) state.selected = null;
 }
 
 function takeLanes({ anew, start, lanes }) {

@@ -7,13 +7,15 @@ import {
   drag,
   element,
   keepChildren,
+  markCurrent,
   setText,
   themeColour,
   wheelZoom,
 } from "./dom.js";
-import { confidenceOf, verdictOf } from "./marks.js";
+import { confidenceOf, marksOf, verdictOf } from "./marks.js";
+import { colourOf, nameOf } from "./objects.js";
 import { seek } from "./player.js";
-import { changed, colourOf, nameOf, select, source, state } from "./state.js";
+import { changed, select, source, state } from "./state.js";
 
 /** In CSS pixels: room at both ends for a keyframe's diamond, and that diamond's radius. */
 const INSET = 8;
@@ -21,9 +23,9 @@ const DIAMOND = 5;
 const TICK_SPACING = 70;
 const FEWEST_FRAMES = 20;
 /** Where frames share a column, the gravest shows, so that one lost frame is never hidden. */
-const GRAVITY = [null, "tracking", "absent", "unsure", "occluded", "lost"];
+const GRAVITY = [null, "tracking", "absent", "outside", "unsure", "occluded", "lost"];
 const GRAVITY_OF_MARK = Uint8Array.from({ length: 256 }, (_, mark) =>
-  GRAVITY.indexOf(verdictOf(mark) ?? null),
+  GRAVITY.indexOf(verdictOf(mark)),
 );
 
 const [ruler, lanes, playhead] = ["ruler", "lanes", "playhead"].map(byId);
@@ -38,6 +40,12 @@ const xOf = (frame, along) => INSET + ((frame + 0.5 - first) / span) * along;
 const positionAt = ({ clientX }) =>
   first + ((clientX - ruler.getBoundingClientRect().left - INSET) / length()) * span;
 
+/** The frames in view, and where each lies along a lane's canvas. */
+export function frameAxis() {
+  const along = length();
+  return { first, span, xOf: (frame) => xOf(frame, along) };
+}
+
 function showFrom(frame) {
   first = clamp(frame, 0, source.frames - span);
   changed();
@@ -51,13 +59,13 @@ export function drawTimeline() {
   playhead.style.left = `${ruler.offsetLeft + xOf(state.target, length())}px`;
 
   keepChildren(lanes, [...state.objects.keys()], makeLane);
-  for (const lane of lanes.children) {
-    lane.ariaCurrent = lane.dataset.id === state.selected;
-    setText(lane.firstChild, nameOf(lane.dataset.id));
-  }
+  lanes.style.setProperty("--count", lanes.children.length);
+  markCurrent(lanes, state.selected);
+  for (const lane of lanes.children) setText(lane.firstChild, nameOf(lane.dataset.id));
   const { version } = state.status.tracking.timeline;
   const looks = String([
     version,
+    state.review.version,
     first,
     span,
     length(),
@@ -100,9 +108,10 @@ function drawRuler() {
 function drawLane(canvas, id) {
   const { context, height } = blank(canvas);
   const along = length();
-  const [top, tall] = [3, height - 6];
+  const top = Math.floor(height / 10);
+  const tall = height - 2 * top;
   const { keyframes } = state.objects.get(id);
-  const marks = state.lanes.get(id) ?? [];
+  const marks = marksOf(id);
   const colours = GRAVITY.map((verdict) => themeColour(verdict));
   context.fillStyle = themeColour("ground");
   context.fillRect(INSET, top, along, tall);
@@ -124,6 +133,10 @@ function drawLane(canvas, id) {
     }
     if (!gravest) continue;
     context.fillStyle = colours[gravest];
+    if (GRAVITY[gravest] === "outside") {
+      context.fillRect(left + column, up + Math.round(high * 0.4), 1, Math.ceil(high * 0.2));
+      continue;
+    }
     context.globalAlpha = GRAVITY[gravest] === "tracking" ? 0.2 : 0.6;
     context.fillRect(left + column, up, 1, high);
     context.globalAlpha = 1;
@@ -147,7 +160,7 @@ function drawLane(canvas, id) {
 
 function scrub(event) {
   const id = event.target.closest("[data-id]")?.dataset.id;
-  if (id) select(id);
+  if (id && id !== state.selected) select(id);
   if (event.target.tagName !== "CANVAS" || event.button !== 0) return;
   const position = positionAt(event);
   const distance = ({ frame }) => (Math.abs(frame + 0.5 - position) * length()) / span;

@@ -10,9 +10,11 @@ const BOX_SHARE = 1 / 3;
 
 const stage = byId("stage");
 const middle = { x: source.width / 2, y: source.height / 2 };
-/** The zoom as a multiple of the fit, and the point of the frame at the stage's centre. */
+/** The zoom as a multiple of the fit, and the point of the frame at the stage's focus. */
 let zoom = 1;
-let centre = middle;
+let focus = middle;
+/** Whether the user has panned or zoomed, and the followed box has not been in sight since. */
+let lookedAway = false;
 
 function geometry() {
   const { width, height } = stage.getBoundingClientRect();
@@ -20,10 +22,12 @@ function geometry() {
   const fit = Math.max(Math.min(across, (height - 2 * MARGIN) / source.height), 1e-3);
   const scaleY = fit * zoom;
   const scaleX = scaleY * source.pixelAspect;
-  const left = width / 2 - centre.x * scaleX;
-  const top = height / 2 - centre.y * scaleY;
+  const left = width / 2 - focus.x * scaleX;
+  const top = height / 2 - focus.y * scaleY;
   return { width, height, fit, scaleX, scaleY, left, top };
 }
+
+export const centre = () => focus;
 
 export const scale = () => geometry().scaleY;
 
@@ -47,19 +51,23 @@ export function pointAt({ clientX, clientY }) {
 }
 
 function lookAt(x, y) {
-  centre = { x: clamp(x, 0, source.width), y: clamp(y, 0, source.height) };
+  focus = { x: clamp(x, 0, source.width), y: clamp(y, 0, source.height) };
   changed();
 }
 
-export const panBy = (dx, dy) => lookAt(centre.x - dx, centre.y - dy);
+export function panBy(dx, dy) {
+  lookedAway = true;
+  lookAt(focus.x - dx, focus.y - dy);
+}
 
 /** Zooms, keeping the frame's point `about` where it is. */
-export function zoomBy(factor, about = centre) {
+export function zoomBy(factor, about = focus) {
   const before = zoom;
+  lookedAway = true;
   zoom = clamp(zoom * factor, 1, Math.max(LARGEST_SCALE / geometry().fit, 1));
   if (zoom === 1) return zoomToFit();
   const kept = before / zoom;
-  lookAt(about.x + (centre.x - about.x) * kept, about.y + (centre.y - about.y) * kept);
+  lookAt(about.x + (focus.x - about.x) * kept, about.y + (focus.y - about.y) * kept);
 }
 
 export function zoomToFit() {
@@ -71,13 +79,26 @@ export function zoomToBox([x, y, w, h]) {
   const { width, height, scaleX, scaleY } = geometry();
   lookAt(x + w / 2, y + h / 2);
   zoomBy(BOX_SHARE * Math.min(width / (w * scaleX), height / (h * scaleY)));
+  resumeFollowing();
 }
 
-/** While zoomed in, pans to a box whose centre has left the stage. */
-export function keepInSight(box) {
+/** Whether a box's centre is on the stage. */
+function isInSight(box) {
   const { width, height } = geometry();
   const [x, y, w, h] = projection()(box);
-  const away =
-    Math.abs(x + w / 2 - width / 2) > width / 2 || Math.abs(y + h / 2 - height / 2) > height / 2;
-  if (zoom > 1 && away) lookAt(box[0] + box[2] / 2, box[1] + box[3] / 2);
+  return Math.abs(2 * x + w - width) <= width && Math.abs(2 * y + h - height) <= height;
+}
+
+export function bringIntoSight(box) {
+  if (zoom > 1 && !isInSight(box)) lookAt(box[0] + box[2] / 2, box[1] + box[3] / 2);
+}
+
+/** Pans after a box that leaves the stage, but not back to one that the user has panned away from. */
+export function follow(box) {
+  if (isInSight(box)) lookedAway = false;
+  else if (!lookedAway) bringIntoSight(box);
+}
+
+export function resumeFollowing() {
+  lookedAway = false;
 }
