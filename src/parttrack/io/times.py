@@ -3,6 +3,7 @@
 import numpy as np
 
 from parttrack.arrays import Doubles, Integers
+from parttrack.media.decoding import DEFAULT_RATE
 from parttrack.media.frames import Source
 from parttrack.media.video import VideoSource
 
@@ -24,14 +25,14 @@ def check_times(
         return  # one side has no times of its own
     shown, reaches_end = source.times(), frames[-1] == source.count() - 1
     frames, times = frames[timed], times[timed]
-    rounding = _rounding(times)
-    fits = np.abs(times - shown[frames]) <= rounding / 2 + 0.5 / source.rate
+    rounding, interval = _rounding(times), 1 / float(source.rate or DEFAULT_RATE)
+    fits = np.abs(times - shown[frames]) <= (rounding + interval) / 2
     # A row that was copied to another frame repeats a time that fits where it came from.
     wrong = ~np.isin(times, times[fits])
     if not wrong.any():
         return
     rate = _even_rate(frames, times, rounding)
-    lasts_as_long = abs(times[-1] - shown[-1]) <= _SAME_LENGTH * shown[-1] + 2 / source.rate
+    lasts_as_long = abs(times[-1] - shown[-1]) <= _SAME_LENGTH * shown[-1] + 2 * interval
     if rate and (reaches_end or not (strict or lasts_as_long)):
         return
     row = np.flatnonzero(wrong)[-1]

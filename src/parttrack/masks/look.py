@@ -44,7 +44,8 @@ def _crop_round(box: Box, frame: Frame) -> Box:
 
 def _network_logits(network: Network, image: Floats, box: Box) -> Floats:
     """The mean of the network's answers to each prompt, and of the alternatives it is sure of."""
-    features, answers = network.encode(image), []
+    features = network.encode(image)
+    answers: list[Floats] = []
     for size in _PROMPT_SIZES:
         masks = network.segment(features, box=box.scaled(size).clipped(network.size, network.size))
         sure = [number for number in _WHOLE_ALTERNATIVES if masks.ious[number] > _SURE_IOU]

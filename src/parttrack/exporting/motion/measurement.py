@@ -40,6 +40,9 @@ class _Points(NamedTuple):
     may_jump: Mask
     """Where the step from the frame before may be a correction, and not motion."""
 
+    def take(self, indices: Integers) -> "_Points":
+        return _Points(self.values[indices], self.at_edge[indices], self.may_jump[indices])
+
     def combined(self, values: Doubles, others: Sequence["_Points"]) -> "_Points":
         flags = np.any([points[1:] for points in (self, *others)], axis=0)
         return _Points(values, *flags)
@@ -114,7 +117,7 @@ class _Plane:
 
     def points(self, id: int, frames: Integers) -> _Points:
         own, at = self._centres(id, frames), np.searchsorted(self.frames, frames)
-        fixed = [_Points(*(column[at] for column in each)) for each in self._fixed]
+        fixed = [each.take(at) for each in self._fixed]
         return own.combined(transformed(self._matrices[at], own.values), fixed)
 
     def _centres(self, id: int, frames: Integers) -> _Points:
