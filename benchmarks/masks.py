@@ -23,7 +23,8 @@ def rows_of(folder: Path, jitter: float, tracker: str | None) -> list[Row]:
     boxes = np.genfromtxt(folder / "groundtruth_rect.txt", delimiter=",") - (1, 1, 0, 0)
     if tracker:
         return list(parttrack.track(folder / "video.mp4", Box(*boxes[0]), tracker=tracker))
-    near, far = np.random.default_rng(0).normal(0, jitter, (2, len(boxes), 2)) * boxes[:, 2:]
+    rng = np.random.default_rng(list(folder.name.encode()))
+    near, far = rng.normal(0, jitter, (2, len(boxes), 2)) * boxes[:, 2:]
     return [
         Row(frame, None, 1, "", Box(*box), 1.0, State.TRACKING, False)
         for frame, box in enumerate((boxes + np.hstack([near, far - near])).tolist())

@@ -239,6 +239,17 @@ def test_yolo_keeps_the_frames_after_an_object_has_left(tmp_path, gap):
     assert "Object 1 is taken to be outside the picture on frames 10-29." in remarks
 
 
+def test_yolo_leaves_out_the_frames_on_which_an_unboxed_end_still_shows(tmp_path):
+    clip = write_clip(tmp_path / "clip.mp4", 30)
+    path = [(-50 + 8 * n, 20, 30, 20) for n in range(30)]
+    shows = [-30 < x < 96 for x, *_ in path]
+    rows = rows_of([box if -15 < box[0] < 80 else "absent" for box in path], keyframes={0})
+    export(clip, rows, "yolo", tmp_path / "set")
+    files = (tmp_path / "set" / "labels").iterdir()
+    labelled = {int(file.stem[-2:]): bool(file.read_text()) for file in files}
+    assert labelled == {n: shows[n] for n in range(30) if n not in (3, 4, 17, 18)}
+
+
 def test_yolo_names_a_lost_stretch_whole_when_it_is_thinned(clip, tmp_path):
     rows = rows_of(DOG[:2] + ["lost"] * 6)
     remarks = export(clip, rows, "yolo", tmp_path / "set", every=2)

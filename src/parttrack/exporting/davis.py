@@ -6,7 +6,8 @@ from contextlib import closing
 import numpy as np
 from PIL import Image
 
-from parttrack.exporting.image_sets import AddFile, samples, thinned_frames
+from parttrack.exporting.frame_choice import thinned_frames
+from parttrack.exporting.image_sets import AddFile, samples
 from parttrack.exporting.job import ExportJob
 from parttrack.media.drawing import colour_of
 

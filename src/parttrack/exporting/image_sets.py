@@ -3,7 +3,6 @@
 import io
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -13,12 +12,12 @@ from zipfile import ZipFile
 import numpy as np
 from PIL import Image
 
-from parttrack.analysis.stretches import StretchKind
 from parttrack.arrays import Integers
+from parttrack.exporting.frame_choice import note_left_out, training_frames
 from parttrack.exporting.job import ExportJob
 from parttrack.geometry import Box
 from parttrack.io.outputs import atomic_folder, atomic_output, check_new_folder, check_outputs
-from parttrack.io.track_table import LOST, TrackTable, describe_frames, latest, tuples
+from parttrack.io.track_table import TrackTable, tuples
 from parttrack.masks import ObjectMask, TrackMasks
 from parttrack.media.frames import BrokenSourceError, Frames, Source, SourceFrame
 from parttrack.media.prefetch import prefetched
@@ -79,12 +78,6 @@ def class_names(track: TrackTable) -> list[str]:
     return sorted({track.class_name(label) for label in np.unique(track.table["label"])})
 
 
-def thinned_frames(job: ExportJob) -> Integers:
-    """One in `every` of the track's frames."""
-    frames = np.unique(job.track.table["frame"])
-    return np.asarray(frames[(frames - frames[0]) % job.options.every == 0])
-
-
 def samples(job: ExportJob, frames: Integers, *, masks: bool) -> Generator[Sample, None, None]:
     """These frames, each with a label for every object in view. Close it."""
     track, source = job.track, job.track.source
@@ -110,7 +103,7 @@ def samples(job: ExportJob, frames: Integers, *, masks: bool) -> Generator[Sampl
 
 def training_samples(job: ExportJob, *, masks: bool) -> Generator[Sample, None, None]:
     """The `samples` that would not teach a network that an object is background. Close it."""
-    frames, bare, labelled = _known_frames(job), [], False
+    frames, bare, labelled = training_frames(job), [], False
     if np.isin(job.track.visible()["frame"], frames).any():
         with closing(samples(job, frames, masks=masks)) as candidates:
             for sample in candidates:
@@ -125,38 +118,7 @@ def training_samples(job: ExportJob, *, masks: bool) -> Generator[Sample, None, 
             f"{job.track.name} has no frame to train on: on each, {cause}. "
             "Correct the track, or choose objects with --id."
         )
-    _note_left_out(job, np.array(bare), "an object has no mask")
-
-
-def _known_frames(job: ExportJob) -> Integers:
-    """The `thinned_frames`, less those on which an object's place is unknown."""
-    frames = thinned_frames(job)
-    unsure, outside = np.zeros(len(frames), bool), defaultdict(list)
-    for stretch in job.stretches:
-        if stretch.kind is StretchKind.OUTSIDE:
-            outside[stretch.id].append(stretch)
-    for indices in job.track.indices_by_object():
-        rows = job.track.table[indices]
-        # An object that was given up has no more rows, but is still lost.
-        lost = rows["state"][latest(rows["frame"], frames)] == LOST
-        unlabelled = frames < rows["frame"][0]
-        for stretch in outside[rows["id"][0]]:
-            away = slice(*np.searchsorted(frames, [stretch.first, stretch.last + 1]))
-            lost[away] = unlabelled[away] = False
-        unsure |= lost
-        if unlabelled.any() and not np.isnan(rows["x"][0]):
-            job.remarks.append(
-                f"{job.track.title(rows)} has no label before frame {rows['frame'][0]}. "
-                "If it is in view there, track with --backward."
-            )
-    _note_left_out(job, frames[unsure], "an object is lost")
-    return np.asarray(frames[~unsure])
-
-
-def _note_left_out(job: ExportJob, frames: Integers, reason: str) -> None:
-    if len(frames):
-        listed = describe_frames(frames, 8, every=job.options.every)
-        job.remarks.append(f"Left out, since {reason}: {listed}.")
+    note_left_out(job, np.array(bare), "an object has no mask")
 
 
 def _read(source: Source, wanted: Integers) -> Frames:

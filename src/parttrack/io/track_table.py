@@ -34,6 +34,7 @@ OCCLUDED, LOST, ABSENT = map(STATES.index, (State.OCCLUDED, State.LOST, State.AB
 _DTYPE = np.dtype([(name, column.dtype) for name, column in COLUMNS.items()])
 _BATCH = 4096
 _THINNEST = 0.01  # in pixels; less could be written as 0
+_EDGE = 0.5  # a box this near the border covers part of its outermost pixel
 _FARTHEST = 20  # in pictures
 _BOXES_WHILE_LEAVING = 10  # a tracker takes a few frames to notice that its object has left
 
@@ -125,6 +126,12 @@ class TrackTable:
     def in_view(self) -> Mask:
         """Which rows are `visible`."""
         return np.asarray(self._clipped(self.table)[:, 2:].min(axis=1) >= _THINNEST)
+
+    def at_edge(self, rows: RowArray) -> Mask:
+        """Which of `rows` have a box that touches the edge of the picture, or reaches past it."""
+        boxes, size = boxes_of(rows), (self.source.width, self.source.height)
+        margins = np.hstack([boxes[:, :2], size - boxes[:, :2] - boxes[:, 2:]])
+        return np.asarray(margins.min(axis=1) < _EDGE)
 
     def _clipped(self, table: RowArray) -> Doubles:
         boxes, size = boxes_of(table), (self.source.width, self.source.height)

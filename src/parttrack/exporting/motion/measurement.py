@@ -15,7 +15,6 @@ from parttrack.io.track_table import RowArray, TrackTable, centres_of, describe_
 _COLUMNS = ("cx", "cy", "vx", "vy", "speed", "ax", "ay", "distance")
 _ANGLE_COLUMNS = ("angle", "angular_velocity", "signed_angle")
 _TIME_ROUNDING = 0.001
-_EDGE = 0.5  # a box this near the border covers part of its outermost pixel
 _KEYFRAMES_OF_A_SERIES = 5  # so many in a row are measurements, and not corrections
 
 
@@ -121,9 +120,7 @@ class _Plane:
         return own.combined(transformed(self._matrices[at], own.values), fixed)
 
     def _centres(self, id: int, frames: Integers) -> _Points:
-        rows, source = self._whole.table[self._indices[id]], self._whole.source
-        x, y, w, h = (rows[name] for name in "xywh")
-        at_edge = np.min([x, y, source.width - x - w, source.height - y - h], axis=0) < _EDGE
+        rows = self._whole.table[self._indices[id]]
         at = latest(rows["frame"], frames)
         there = rows["frame"][at] == frames
         centres = np.where(there[:, None], centres_of(rows)[at], np.nan)
@@ -131,7 +128,7 @@ class _Plane:
         may_jump = _beside_corrections(rows["keyframe"])[at] | np.diff(
             np.isnan(centres[:, 0]), prepend=False
         )
-        return _Points(centres, at_edge[at] & there, may_jump)
+        return _Points(centres, self._whole.at_edge(rows)[at] & there, may_jump)
 
     def _calibrated(self, job: ExportJob, aspect: float) -> Doubles:
         places = np.array(list(job.options.landmarks.values()), float)
