@@ -33,6 +33,7 @@ AGAINST = [
     "distance",
     "size_change",
     "time_lost",
+    "other_shot",
     "background",
     "left_frame",
 ]
@@ -41,7 +42,7 @@ DRAWN_CLIPS = 160
 
 
 def training_clips(data, round_number):
-    """Pairs of a clip and whether the part network was trained without its sequence."""
+    """Sequences that the part network was not trained on count twice: users' video is like them."""
     rng = np.random.default_rng(round_number)
     sequences = [one.head(clips.SEQUENCE_FRAMES) for one in clips.sequences(data)]
     footage = [(clips.decoded(one), one.truth) for one in sequences]
@@ -64,14 +65,14 @@ def training_clips(data, round_number):
                 )
                 for at in (index, other)
             )
-            yield (disturb(clip, foreign) if disturb else clip), held_out
+            yield disturb(clip, foreign) if disturb else clip
     material = [puppets.random_shape(rng) for _ in range(100)], cut_textures(rng, footage, 200)
     for number in range(DRAWN_CLIPS):
         clip = drawn_clip(rng, f"drawn{number}", footage, material)
         if np.isfinite(clip.first_box).all() and clip.first_box[2:].min() > 3:
-            yield clip, False
+            yield clip
         make = camouflaged_clip if number % 4 else region_clip
-        yield make(rng, f"piece{number}", footage), False
+        yield make(rng, f"piece{number}", footage)
 
 
 def record(clip):
@@ -135,19 +136,15 @@ def fit(rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, help="a file in which to keep the records")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     rows = []
     for number in range(arguments.seed, arguments.seed + arguments.rounds):
-        for clip, held_out in training_clips(arguments.data, number):
-            rows += [[held_out, *row] for row in record(clip)]
-        table = np.array(rows)
-        if arguments.keep:
-            np.save(arguments.keep, table)
-        np.savez(WEIGHTS, **fit(table[:, 1:]))
+        for clip in training_clips(arguments.data, number):
+            rows += record(clip)
+        np.savez(WEIGHTS, **fit(np.array(rows)))
         scoring.weights.cache_clear()
         print(f"Round {number}: fitted to {len(rows):,} candidates", flush=True)
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from parttrack.compiled import kernel, subkernel
 
-_LEVELS = 16
-BIN_COUNT = _LEVELS**3
+LEVELS = 16
+BIN_COUNT = LEVELS**3
 _HALF_SATURATION = 25.0  # grey levels
 
 
@@ -20,9 +20,9 @@ def colour_bins(colour: NDArray[real]) -> NDArray[np.uint16]:
     for plane in range(3):
         for y in range(rows):
             for x in range(columns):
-                level = colour[index(plane), index(y), index(x)] * real(_LEVELS / 256)
-                step = np.int32(min(max(level, real(0)), real(_LEVELS - 1)))
-                bins[index(y), index(x)] = bins[index(y), index(x)] * _LEVELS + step
+                level = colour[index(plane), index(y), index(x)] * real(LEVELS / 256)
+                step = np.int32(min(max(level, real(0)), real(LEVELS - 1)))
+                bins[index(y), index(x)] = bins[index(y), index(x)] * LEVELS + step
     return bins
 
 

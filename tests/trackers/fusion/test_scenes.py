@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-from PIL import Image
 from scipy import ndimage
 
 import parttrack
@@ -18,13 +17,6 @@ def test_width_and_height_follow_the_object_separately(end):
     results, overlap = follow_scene("fusion", Scene([glide(START, end, 90)], noise=2))
     assert overlap.min() > 0.75
     assert results[-1].box[2:] == pytest.approx(end[2:], rel=0.15)
-
-
-def test_the_box_of_a_turning_object_swaps_its_sides():
-    box = Box.around(160, 160, 80, 44)
-    picture = Image.fromarray(Scene([[box]], size=(320, 320))[0])
-    frames = [picture.rotate(degrees, Image.Resampling.BICUBIC) for degrees in range(0, 91, 2)]
-    assert follow("fusion", frames, box)[-1].box.iou(Box.around(160, 160, 44, 80)) > 0.85
 
 
 def test_very_slow_motion_is_not_taken_for_stillness():

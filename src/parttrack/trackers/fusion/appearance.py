@@ -97,7 +97,7 @@ class AppearanceModel:
         self._age += 1
         if not seen.voted:
             return
-        self._parts.learn_parts(seen.measurement, box)
+        self._parts.learn_parts(seen.measurement)
         if not doubtful:
             self.scorer.learn(seen.evidence)
         if not doubtful and not occluded and self._age >= _REMEMBER_EVERY:

@@ -8,24 +8,14 @@ from parttrack.trackers.fusion.occlusion import edge_weights
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.parts import Measurement
 
-_CENTRE_GAIN, _SCALE_GAIN, _ASPECT_GAIN = 0.8, 0.3, 0.3
-_HOLD = 1.0
-_NOISE = 0.0
-_SURE = 10.0
+_CENTRE_GAIN, _SIZE_GAIN = 0.9, 0.35
+_NOISE = 0.5  # of an edge's expected error
+_REPORTED_STEPS = 1.0
 
 
 def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOptions) -> Box:
     """`prior` moved toward the measured box."""
-    moves = [
-        new - old
-        for new, old in zip(_continued(prior, measured, bounds), prior.corners, strict=True)
-    ]
-    trust = [1 - _HOLD * (1 - weight) for weight in edge_weights(measured.weights)]
-    # An edge whose parts are hidden moves with the opposite one, so the box keeps its size.
-    left, top, right, bottom = (
-        old + trust[side] * moves[side] + (1 - trust[side]) * trust[side ^ 2] * moves[side ^ 2]
-        for side, old in enumerate(prior.corners)
-    )
+    left, top, right, bottom = _weighted_edges(prior, measured, bounds)
     errors = measured.errors
     across, down = (errors[0] + errors[2]) / prior.w / 2, (errors[1] + errors[3]) / prior.h / 2
     x, y = prior.centre
@@ -33,21 +23,35 @@ def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOpti
     y += _CENTRE_GAIN * prior.h * _significant(((top + bottom) / 2 - y) / prior.h, down)
     wider = _significant(math.log(max((right - left) / prior.w, 0.1)), across)
     taller = _significant(math.log(max((bottom - top) / prior.h, 0.1)), down)
-    scale = _SCALE_GAIN * options.scale * (wider + taller) / 2
-    aspect = _ASPECT_GAIN * options.aspect * (wider - taller) / 2
+    scale = _SIZE_GAIN * options.scale * (wider + taller) / 2
+    aspect = _SIZE_GAIN * options.aspect * (wider - taller) / 2
     w = min(max(prior.w * math.exp(scale + aspect), SMALLEST_SIDE), LARGEST_IN_FRAMES * bounds.w)
     h = min(max(prior.h * math.exp(scale - aspect), SMALLEST_SIDE), LARGEST_IN_FRAMES * bounds.h)
     return Box.around(x, y, w, h)
 
 
-def _significant(change: float, error: float) -> float:
-    """`change`, shrunk toward 0 as far as it may be noise."""
-    return (
-        change
-        * change**2
-        / (change**2 + (_NOISE * error) ** 2 + 1e-12)
-        / (1 + (error / _SURE) ** 2)
+def without_lag(box: Box, prior: Box) -> Box:
+    """The box to report. The size that is fed back changes slowly, to be stable, and so it lags."""
+    w, h = (
+        max(new * (new / old) ** _REPORTED_STEPS, SMALLEST_SIDE)
+        for new, old in zip(box[2:], prior[2:], strict=True)
     )
+    return Box.around(*box.centre, w, h)
+
+
+def _significant(change: float, error: float) -> float:
+    """`change`, shrunk toward 0 as far as it may be noise, so that a steady box does not tremble."""
+    return change**3 / (change**2 + (_NOISE * error) ** 2)
+
+
+def _weighted_edges(prior: Box, measured: Measurement, bounds: Box) -> list[float]:
+    """An edge whose parts are hidden moves with the opposite one, so the box keeps its size."""
+    pairs = zip(_continued(prior, measured, bounds), prior.corners, strict=True)
+    moves, trust = [new - old for new, old in pairs], edge_weights(measured.weights)
+    return [
+        old + trust[side] * moves[side] + (1 - trust[side]) * trust[side ^ 2] * moves[side ^ 2]
+        for side, old in enumerate(prior.corners)
+    ]
 
 
 def _continued(prior: Box, measured: Measurement, bounds: Box) -> list[float]:

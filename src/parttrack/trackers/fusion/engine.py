@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.fusion import states
 from parttrack.trackers.fusion.appearance import AppearanceModel
+from parttrack.trackers.fusion.box_filter import without_lag
 from parttrack.trackers.fusion.entering import Entrance
 from parttrack.trackers.fusion.motion import MotionModel, distance
 from parttrack.trackers.fusion.occlusion import PART_COUNT, placed
@@ -50,7 +51,8 @@ class FusionEngine:
         else:
             self._coast(frame, expected, near)
         self._status = status
-        self._stillness.note(frame, self.result.box if status.phase is Phase.TRACKING else None)
+        clear = status.phase is Phase.TRACKING and self.result.state is State.TRACKING
+        self._stillness.note(frame, self.result.box if clear else None)
 
     def steer(self, box: Box) -> None:
         """Go on from `box`, which another model has measured on the latest frame."""
@@ -82,7 +84,8 @@ class FusionEngine:
         self._entrance = Entrance(frame, box)
         self._motion = MotionModel(frame, box, camera=self._options.camera)
         self._stillness, self._status = Stillness(frame, box), Status()
-        self.result = Result(box, State.TRACKING, 1.0, placed(box, [1.0] * PART_COUNT))
+        confidence = self._appearance.scorer.ceiling
+        self.result = Result(box, State.TRACKING, confidence, placed(box, [1.0] * PART_COUNT))
 
     def _predict(self, frame: Frame, hint: Box | None) -> Box:
         self._motion.advance(frame)
@@ -127,6 +130,7 @@ class FusionEngine:
             self._appearance.learn(frame, best.seen, confidence, occluded=occluded)
             if phase is Phase.TRACKING:
                 self._search.learn(frame, box)
+            box = without_lag(box, best.seen.response.window.box)
         state = State.OCCLUDED if occluded else State.TRACKING
         self.result = Result(box, state, confidence, placed(box, weights))
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from parttrack.arrays import Floats
 from parttrack.geometry import Box
-from parttrack.vision.colour import BIN_COUNT, colour_bins
+from parttrack.vision.colour import BIN_COUNT, LEVELS, colour_bins
 from parttrack.vision.frame import Frame
 
 _TOUCHING = 0.03  # of the box's side, plus a pixel
 _STRIP = 0.08  # of the box's side, plus two pixels
 _SAMPLES = 24
 _FOREIGN_SHARE = 0.15  # of a strip's pixels, whose colours the ground beside it lacks
-_STANDING_STILL = 0.12  # the strip's change in place, over its change when moved with the object
+_STANDING_STILL = 0.06  # the strip's change in place, over its change when moved with the object
 _MOST_GROWTH = 8.0
 
 
@@ -73,11 +73,17 @@ def _border_strip(frame: Frame, box: Box, side: int) -> tuple[Box, Floats]:
 
 
 def _is_ground(frame: Frame, strip: Box, side: int) -> bool:
-    """Whether nearly all of the strip's colours are also found on either side of it."""
+    """Whether nearly all of the strip's colours, or ones close to them, also lie beside it."""
+    from scipy.ndimage import maximum_filter  # slow to import, and seldom needed
+
     wide = strip.scaled(3, 1) if side % 2 else strip.scaled(1, 3)
     bins = colour_bins(frame.colour(wide, (3 * _SAMPLES, 3 * _SAMPLES), taps=2))
-    before, inside, after = np.split(bins, 3, axis=side % 2)
+    # The box may have missed some of the object, so what lies right beside it is left out.
+    borders = np.multiply(_SAMPLES, (0.6, 1, 2, 2.4)).astype(int)
+    before, _, inside, _, after = np.split(bins, borders, axis=side % 2)
     own, beside = (
-        np.bincount(one.ravel(), minlength=BIN_COUNT) for one in (inside, np.append(before, after))
+        np.bincount(one.ravel(), minlength=BIN_COUNT).reshape(LEVELS, LEVELS, LEVELS)
+        for one in (inside, np.append(before, after))
     )
-    return bool(np.maximum(own - beside, 0).sum() < _FOREIGN_SHARE * inside.size)
+    foreign = np.maximum(own - 2 * maximum_filter(beside, 3), 0)
+    return bool(foreign.sum() < _FOREIGN_SHARE * inside.size)

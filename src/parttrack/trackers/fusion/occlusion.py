@@ -37,13 +37,13 @@ class PartTemplates:
         return [1 / (1 + math.exp(_STEEPNESS * (one - shared - _HALF_WEIGHT))) for one in surprises]
 
     def learn(self, features: Doubles, weights: list[float]) -> None:
-        """Learn each part in proportion to its weight."""
+        """Learn each part in proportion to its weight, and replace those that stay hidden."""
         shares = np.array(weights)
         self._hidden_for = (self._hidden_for + 1) * (shares < 0.5)
-        shares[self._hidden_for > _PATIENCE] = 1
         errors = _errors(features, self._templates)
         self._usual_errors += _ERROR_RATE * shares * (errors - self._usual_errors)
-        self._templates += _LEARNING_RATE * shares[_OWNERS, None] * (features - self._templates)
+        rates = np.where(self._hidden_for > _PATIENCE, 1, _LEARNING_RATE * shares)
+        self._templates += rates[_OWNERS, None] * (features - self._templates)
 
 
 _OWNERS = np.arange(PART_COUNT).reshape(ACROSS, ACROSS).repeat(2, axis=0).repeat(2, axis=1).ravel()

@@ -33,6 +33,7 @@ class Measurement(NamedTuple):
     """Around what lies in the frame of the object, hidden parts included."""
     errors: tuple[float, ...]
     """The error to expect in each edge, in pixels."""
+    features: Doubles
     weights: list[float]
     """Of the parts of the box that was expected, row by row."""
 
@@ -54,8 +55,8 @@ class PartModel:
             seen = corners(box.intersection(frame.bounds))
             self._margins = np.subtract(seen, self.measure(frame, box).votes.corners)
 
-    def learn_parts(self, measured: Measurement, box: Box) -> None:
-        self._templates.learn(measured.view.features(box), measured.weights)
+    def learn_parts(self, measured: Measurement) -> None:
+        self._templates.learn(measured.features, measured.weights)
 
     def remember(self, view: View, box: Box) -> None:
         """Take `view`, with the object at `box`, as the recent one."""
@@ -79,4 +80,5 @@ class PartModel:
         width, height = w * max(right - left, 0.05), h * max(bottom - top, 0.05)
         box = Box.around(x + w * (left + right) / 2, y + h * (top + bottom) / 2, width, height)
         errors = tuple(error * side for error, side in zip(votes.errors, (w, h, w, h), strict=True))
-        return Measurement(view, votes, box, errors, self._templates.weights(view.features(prior)))
+        features = view.features(prior)
+        return Measurement(view, votes, box, errors, features, self._templates.weights(features))

@@ -13,6 +13,7 @@ import numpy as np
 from parttrack.arrays import Doubles
 
 _LEARNING_RATE = 0.03
+_FEATURELESS = 0.3  # the filter's response to the very view that it learned
 
 
 class Appearance(NamedTuple):
@@ -47,6 +48,8 @@ class Context(NamedTuple):
     """This candidate's confidence on the previous frame, or 0 if it is new."""
     same_scene: float
     """The similarity of the whole picture's colours to those while the object was tracked."""
+    other_shot: float
+    """1 if the video has cut away."""
     background: float
     """How far this place is unchanged since the object was tracked somewhere else."""
     left_frame: float
@@ -58,6 +61,8 @@ class Scorer:
 
     def __init__(self, given: Appearance) -> None:
         self.usual = given
+        self.ceiling = min(max(given.correlation / _FEATURELESS, 0.0), 1.0)
+        """The highest confidence. It is near 0 if the user's box held nothing to recognise."""
         self._updates = 0
 
     def features(self, seen: Appearance, context: Context) -> Doubles:
@@ -69,7 +74,7 @@ class Scorer:
     def confidence(self, seen: Appearance, context: Context) -> float:
         layers = weights()
         hidden = np.tanh(self.features(seen, context) @ layers["hidden"] + layers["hidden_biases"])
-        return 1 / (1 + math.exp(-(hidden @ layers["output"] + layers["output_bias"])))
+        return self.ceiling / (1 + math.exp(-(hidden @ layers["output"] + layers["output_bias"])))
 
     def learn(self, seen: Appearance) -> None:
         self._updates += 1

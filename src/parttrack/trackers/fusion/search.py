@@ -47,7 +47,7 @@ class CandidateSearch:
     def fit(self, frame: Frame, box: Box) -> None:
         """Learn a box that the user gave."""
         self._proposer.fit(frame, box)
-        self._scene, self._same_scene = SceneMemory(frame, box), 1.0
+        self._scene = SceneMemory(frame, box)
         self._look_alike = LookAlike()
         self._lead: Candidate | None = None
         """The best other place of the previous frame, which is fitted better on this one."""
@@ -68,7 +68,7 @@ class CandidateSearch:
         seen = None if twin else self._appearance.carried_over(response, place)
         if seen is None:
             seen = self._appearance.observe(frame, response, place, refine=twin is None)
-            self._same_scene = self._scene.similarity(frame)
+            self._scene.compare(frame)
         candidate = self._scored(frame, seen, expected, status, status.confidence)
         if not status.phase.found and _is_anothers(seen.box, others):
             return candidate._replace(confidence=0.0)
@@ -129,7 +129,8 @@ class CandidateSearch:
             size_change=abs(math.log(seen.box.area / expected.area)) / 2,
             time_lost=math.log1p(min(status.frames_lost, _LONG_LOST)),
             previous=previous,
-            same_scene=self._same_scene,
+            same_scene=self._scene.similarity,
+            other_shot=float(self._scene.other_shot),
             background=0.0 if followed else self._scene.background(frame, seen.box),
             left_frame=float(status.left_frame),
         )

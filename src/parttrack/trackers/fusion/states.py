@@ -3,11 +3,11 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-LOST_THRESHOLD = 0.12
+LOST_THRESHOLD = 0.2
 """Below this confidence the object is lost."""
-FOUND_THRESHOLD = 0.27
+FOUND_THRESHOLD = 0.3
 """A lost object is found again above this, and the box moves to another place only above it."""
-DOUBT_THRESHOLD = 0.4
+DOUBT_THRESHOLD = 0.45
 """Below this other places are tried as well, and less is learned."""
 LEAD_THRESHOLD = 0.08
 """A place that was not taken is examined again on the next frame, if it scored above this."""
