@@ -174,7 +174,8 @@ def best_places(engine, picture, truth):
     """The offsets from the true centre of the highest scores, best first."""
     model, box = engine.model, engine.result.box
     window = model.search_window(Frame(picture), box)
-    scores, _ = model.infer(model.weighted(window, model.responses(window)), 0.0)
+    responses = model.responses(window)
+    scores, _ = model.infer(responses, model.weight_maps(window, responses), 0.0)
     places = np.unravel_index(np.argsort(-scores, axis=None)[:BEST_SCORES], scores.shape)
     shifts = np.transpose(places) - len(scores) // 2
     centres = [model.layout.moved(box, *shift).centre for shift in shifts]

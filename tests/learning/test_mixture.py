@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from parttrack.learning.mixture import TYPICAL_WEIGHT, MixtureOptions, Mixtures
+from parttrack.learning.mixture import MixtureOptions, Mixtures
 
 ALL = np.ones(1, bool)
 
@@ -80,5 +80,5 @@ def test_a_settled_mixture_gives_its_own_patches_the_typical_weight():
     model = mixtures(patches[0])
     for patch in patches[:-1]:
         model.update(patch, ALL)
-    assert model.weights(patches[-1]) == pytest.approx([TYPICAL_WEIGHT], abs=0.05)
+    assert model.weights(patches[-1]) == pytest.approx([np.exp(-0.5)], abs=0.05)
     assert model.weights(patches[-1] + 100)[0] < 0.01

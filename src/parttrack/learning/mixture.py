@@ -18,9 +18,6 @@ from parttrack.compiled import kernel, subkernel
 
 MixtureStart: TypeAlias = Literal["main", "mean", "random"]
 
-TYPICAL_WEIGHT = math.exp(-0.5)
-"""The weight of a patch that lies one standard deviation from a settled mixture."""
-
 _MAIN_PREFERENCE = 4 / 3  # mixing weights of 0.4, 0.3 and 0.3 for three components
 _NEGLIGIBLE = 1e-5  # a mixing weight not worth the time to evaluate
 _MAIN_SIGMA = 60.0

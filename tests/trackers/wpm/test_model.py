@@ -15,29 +15,29 @@ def model_of(**options):
     return PartModel(Frame(PICTURE), BOX, WeightedPartsOptions(**options))
 
 
-def maps_of(model, picture):
-    window = model.search_window(Frame(picture), BOX)
-    appearance = model.responses(window)
-    return window, appearance.maps, model.weighted(window, appearance)
+def maps_of(model):
+    window = model.search_window(Frame(PICTURE), BOX)
+    responses = model.responses(window)
+    return window, responses, model.weight_maps(window, responses)
 
 
-def test_each_score_is_multiplied_by_the_weight_of_the_patch_under_it():
+def test_a_weight_map_holds_the_relative_weight_of_the_patch_at_each_place():
     model = model_of(search_cells=6)
-    window, plain, weighted = maps_of(model, PICTURE)
-    assert np.array_equal(weighted[0], plain[0])
-    for y, x in np.ndindex(13, 13):
-        patches = model._grey_patches(window, np.full((4, 1), y * 13 + x))[:, 0]
-        trust = np.minimum(model._mixtures.weights(patches) * np.exp(0.5), 1)
-        expected = plain[1:, y, x].clip(0) * trust
-        assert weighted[1:, y, x] == pytest.approx(expected, abs=1e-5)
+    window, responses, weights = maps_of(model)
+    patches = [model._grey_patches(window, np.full((4, 1), at))[:, 0] for at in range(13 * 13)]
+    expected = np.transpose([model._mixtures.weights(one) for one in patches]).reshape(4, 13, 13)
+    expected *= responses.maps[1:] > 0
+    assert weights == pytest.approx(expected / expected.max(), abs=1e-5)
 
 
 @pytest.mark.parametrize("part", range(4))
 def test_lowering_a_weight_never_raises_a_score(part):
-    model = model_of()
-    before, _ = model.infer(maps_of(model, PICTURE)[2], 0.0)
-    model._mixtures.mixing[part] *= 0.3
-    after, _ = model.infer(maps_of(model, PICTURE)[2], 0.0)
+    model = model_of(part_weights=False)
+    _, responses, weights = maps_of(model)
+    assert (weights == 1).all()
+    before, _ = model.infer(responses, weights, 0.0)
+    weights[part] = 0.3
+    after, _ = model.infer(responses, weights, 0.0)
     assert (after <= before).all()
     assert after.max() < before.max()
 
@@ -50,12 +50,6 @@ def test_covering_a_part_lowers_its_weight_most(part):
     )
     covered = PICTURE.copy()
     covered[top:bottom, left:right] = 250
-    seen, hidden = (model.measure_given(Frame(p), BOX).weights[1:] for p in (PICTURE, covered))
+    seen, hidden = (model.measure_given(Frame(p), BOX).weights for p in (PICTURE, covered))
     assert (hidden / seen).argmin() == part
     assert hidden[part] < 0.5 * seen[part]
-
-
-def test_a_negative_score_counts_as_nothing_even_without_weights():
-    _, plain, weighted = maps_of(model_of(part_weights=False), PICTURE)
-    assert plain[1:].min() < 0
-    assert np.array_equal(weighted[1:], plain[1:].clip(0))

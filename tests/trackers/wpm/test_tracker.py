@@ -109,16 +109,29 @@ def test_nothing_is_learned_while_lost():
     assert pickle.dumps(tracker._run.engine.model) == model
 
 
-def test_parts_behind_a_bar_lose_their_weight():
+@pytest.mark.parametrize("seed", range(3))
+def test_the_weights_tell_which_parts_are_behind_a_bar(seed):
     path, bar = glide((40, 90, 48, 40), (220, 90, 48, 40), 80), Box(130, 0, 24, 240)
-    results = follow(Scene([path], bar=bar, noise=3))
+    results = follow(Scene([path], bar=bar, seed=seed, noise=3))
     assert errors(results, path).max() < 4
     assert [results[n].state for n in (10, 40, 79)] == ["tracking", "occluded", "tracking"]
-    shares = [
-        (p.box.intersection(bar).area / p.box.area, p.weight) for r in results for p in r.parts
-    ]
-    assert np.mean([weight for share, weight in shares if share > 0.6]) < 0.6
-    assert np.mean([weight for share, weight in shares if share == 0]) > 0.8
+    covered, weights = np.transpose(
+        [(p.box.intersection(bar).area / p.box.area, p.weight) for r in results for p in r.parts]
+    )
+    hidden_parts, clear_parts = covered > 0.6, covered == 0
+    # Parts of which under 0.4 shows weigh under 0.4, and less than any clear part of their frame.
+    assert weights[hidden_parts].mean() < 0.4
+    assert weights[clear_parts].mean() > 0.95
+    heaviest_hidden = np.where(hidden_parts, weights, 0).reshape(len(results), -1).max(axis=1)
+    lightest_clear = np.where(clear_parts, weights, 1).reshape(len(results), -1).min(axis=1)
+    assert (heaviest_hidden < lightest_clear).all()
+
+
+def test_dimming_the_light_hides_no_part():
+    scene, tracker = Scene([[BOX] * 20], noise=3), WeightedPartsTracker()
+    tracker.init(scene[0], BOX)
+    results = [tracker.update(scene[n] // (1 if n < 10 else 2)) for n in range(1, 20)]
+    assert min(part.weight for result in results for part in result.parts) > 0.5
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,5 +1,6 @@
 """The weighted part model: scoring, inference and online learning."""
 
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,12 @@ from numpy.typing import NDArray
 
 from parttrack.arrays import Doubles, Floats, Integers, Mask
 from parttrack.geometry import Box
-from parttrack.learning.mixture import TYPICAL_WEIGHT, MixtureOptions, Mixtures
+from parttrack.learning.mixture import MixtureOptions, Mixtures
 from parttrack.learning.sample_pool import Sample, SamplePool
 from parttrack.learning.springs import best_configuration
 from parttrack.learning.structured_svm import StructuredSVM, TrainingWindow, iou_losses
 from parttrack.trackers.wpm.first_frame import first_filters, positive_windows
+from parttrack.trackers.wpm.normalisation import normalise_patches
 from parttrack.trackers.wpm.options import WeightedPartsOptions
 from parttrack.trackers.wpm.window import CELLS_A_SIDE, GREYS_A_SIDE, CellLayout, FeatureWindow
 from parttrack.vision.filter_responses import patches
@@ -22,6 +24,8 @@ _CORRECTION_RATE = 0.5
 _FRAMES_BETWEEN_SAMPLES = 5  # so that a small pool spans more than the last second
 _FIRST_SAMPLE_CHANCE = 0.2
 _LEAST_SCORE = 1e-3
+_FIRST_MIXTURE_STEPS = 20  # the paper's first Gaussians are so broad that any patch fits them
+_LEAST_SIGMA = 22.0  # grey levels; allows for a patch that lies between two cells
 
 
 class NodeResponses(NamedTuple):
@@ -47,12 +51,12 @@ class Detection(NamedTuple):
     relative_scores: Floats
     """Each node's score as a share of its usual one."""
     weights: Floats
-    """λ for each node; the root's is 1."""
+    """λ for each part."""
 
 
-def _normalised(weights: NDArray[np.floating]) -> Floats:
-    """λ rescaled so that a part with its usual appearance counts in full, as the root does."""
-    return np.minimum(weights / TYPICAL_WEIGHT, 1).astype(np.float32)
+def _relative(weights: NDArray[np.floating]) -> Floats:
+    """λ as a share of the largest, so that a change of the whole object silences no part."""
+    return np.asarray(weights / max(weights.max(), 1e-30), np.float32)
 
 
 class PartModel:
@@ -65,6 +69,7 @@ class PartModel:
         self.star, filters = first_filters(positives, window, self.layout, options, rng)
         self._svm = StructuredSVM(self.star, filters)
         self._at_rest = np.zeros((len(self.star), 2), np.int64)
+        self._patch_lengths = self.star.rectangles[1:, 2:].prod(axis=1) * GREYS_A_SIDE**2
 
         seeds = [self._sample(positive, self._at_rest) for positive in positives]
         self._pool = SamplePool(seeds, options.pool_size, self.star.spans)
@@ -72,10 +77,15 @@ class PartModel:
             np.mean([seed.patches for seed in seeds], axis=0),
             rng,
             MixtureOptions(
-                components=options.gaussians, start=options.mixture_start, rate=options.mixture_rate
+                components=options.gaussians,
+                start=options.mixture_start,
+                rate=options.mixture_rate,
+                least_sigma=_LEAST_SIGMA,
             ),
-            self.star.rectangles[1:, 2:].prod(axis=1) * GREYS_A_SIDE**2,
+            self._patch_lengths.tolist(),
         )
+        for seed in islice(cycle(seeds), _FIRST_MIXTURE_STEPS):
+            self._mixtures.update(seed.patches, np.ones(options.parts, np.bool_))
         self._fit_svm(window, seeds[0])
         self._filters = self._svm.filters.copy()
         """A running mean of the SVM's filters, each of which fits its latest frame too closely."""
@@ -95,26 +105,30 @@ class PartModel:
         flat -= background[:, None]
         return NodeResponses(maps, background, np.maximum(expected, _LEAST_SCORE))
 
-    def weighted(self, window: FeatureWindow, responses: NodeResponses) -> Floats:
-        """Eq. 3 and 4: the maps with each part's score times the weight of the patch under it."""
-        maps = responses.maps.copy()
-        parts = maps[1:].reshape(len(maps) - 1, -1)
-        np.maximum(parts, 0, out=parts)  # or a low weight would improve a negative score
-        if self._options.part_weights:
-            # Half of each map is below its median and so is zero: only the rest needs weighing.
-            places = np.argsort(parts == 0, axis=1, kind="stable")[:, : parts.shape[1] // 2]
-            weights = self._mixtures.weights(self._grey_patches(window, places.copy()))
-            parts[np.arange(len(parts))[:, None], places] *= _normalised(weights)
-        return maps
+    def weight_maps(self, window: FeatureWindow, responses: NodeResponses) -> Floats:
+        """Eq. 4 and 5: each part's λ at every place where its score is above the background."""
+        if not self._options.part_weights:
+            return np.ones_like(responses.maps[1:])
+        scores = responses.maps[1:].reshape(self._options.parts, -1)
+        places = np.argsort(scores <= 0, axis=1, kind="stable")[:, : scores.shape[1] // 2].copy()
+        weights = np.zeros_like(scores)
+        measured = self._mixtures.weights(self._grey_patches(window, places))
+        np.put_along_axis(weights, places, _relative(measured), axis=1)
+        return weights.reshape(responses.maps[1:].shape)
 
-    def infer(self, maps: Floats, jump_cost: float) -> tuple[Floats, Integers]:
-        """Eq. 6: the score of each place of the root, and every node's place in the best one.
+    def infer(
+        self, responses: NodeResponses, weights: Floats, jump_cost: float
+    ) -> tuple[Floats, Integers]:
+        """Eq. 3 and 6: the score of each place of the root, and every node's place in the best.
 
-        `jump_cost` is taken from the root's map, in place, for a shift of the box's mean side.
+        `jump_cost` is taken from the score for a shift of the box's mean side.
         """
         reach = self._options.search_cells
         costs = jump_cost * np.square(np.arange(-reach, reach + 1, dtype=np.float32) / CELLS_A_SIDE)
+        maps = responses.maps.copy()
         maps[0] -= costs[:, None] + costs
+        # Scores are clipped, or a low weight would improve a negative one.
+        maps[1:] = weights * np.maximum(maps[1:], 0)
         return best_configuration(maps, self._svm.springs, self.star.slack)
 
     def measure(
@@ -130,9 +144,9 @@ class PartModel:
         close_up = self.layout.extract(frame, box, int(abs(displacement).max()) + 1)
         sample = self._sample(close_up, displacement)
         scores = self.star.scores(self._filters, sample.features) - responses.background
-        weights = np.ones(len(self.star), np.float32)
+        weights = np.ones(self._options.parts, np.float32)
         if self._options.part_weights:
-            weights[1:] = self._mixtures.weights(sample.patches)
+            weights[:] = self._mixtures.weights(sample.patches)
         template = self.layout.template(close_up)
         return Detection(window, shift, box, sample, template, scores / responses.expected, weights)
 
@@ -156,7 +170,7 @@ class PartModel:
         """Eq. 9 to 15: this frame's negatives, against this view or, by turns, an earlier one."""
         truth = detection.shift + np.vstack(((0, 0), detection.sample.displacement))
         losses = iou_losses(self.star.rectangles, truth, self._options.search_cells)
-        weights = _normalised(detection.weights)
+        weights = np.append(np.float32(1), _relative(detection.weights))
         training = TrainingWindow(detection.window.features, losses, weights, passed)
         self._svm.step(training, self._pool_sample() if self._updates % 2 else detection.sample)
         self._updates += 1
@@ -203,4 +217,6 @@ class PartModel:
 
     def _grey_patches(self, window: FeatureWindow, places: Integers) -> Floats:
         grid = window.grey_cells()
-        return patches(grid, self.star.inside(grid)[1:], places, self.star.margin(grid))
+        grey = patches(grid, self.star.inside(grid)[1:], places, self.star.margin(grid))
+        normalise_patches(grey, self._patch_lengths)
+        return grey

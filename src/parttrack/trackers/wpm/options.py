@@ -29,8 +29,8 @@ class WeightedPartsOptions(TrackerOptions):
     part_gate: float = between(0.0, 1.0, default=0.4)
     """The share of its usual score that a part must reach in order to learn."""
     root_gate: float = between(0.0, 1.0, default=0.25)
-    """The same for the root, whose score is first multiplied by the parts' mean weight. Lower
-    gates follow a changing object further, and learn an occluder sooner."""
+    """The same for the root. Lower gates follow a changing object further, and learn an occluder
+    sooner."""
     pool_size: int = between(2, 200, default=20)
     """Past views kept for the root and for each part."""
     search_cells: int = between(6, 30, default=12)

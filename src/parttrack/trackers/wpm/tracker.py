@@ -17,7 +17,7 @@ from parttrack.vision.frame import Frame
 
 # Thresholds on similarity. Re-detection needs more than tracking, most of all far away.
 _LOST_BELOW, _REDETECT_NEARBY, _REDETECT_FAR = 0.4, 0.5, 0.65
-_HIDDEN = 0.5  # a part is hidden when both its weight and its score fall below this share
+_WEIGHT_TO_LEARN = 0.5  # of the heaviest part's, so that a change of all parts is learned
 _LEAST_INSIDE = 0.2  # of what was inside the frame when the box was given
 _AROUND = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1))
 _AROUND_REACHES = 1.75  # neighbouring windows overlap a little
@@ -69,9 +69,12 @@ class PartsEngine:
         model = self.model
         window = model.search_window(frame, expected)
         responses = model.responses(window)  # Eq. 1
-        maps = model.weighted(window, responses)  # Eq. 3 to 5
+        weights = model.weight_maps(window, responses)  # Eq. 4 and 5
         jump_cost = self._options.motion_prior * responses.expected[0] / (1 + self._frames_lost)
-        scores, places = model.infer(maps, jump_cost)  # Eq. 6
+        _, places = model.infer(responses, weights, jump_cost)  # Eq. 3 and 6
+        # The weights vary too sharply between cells for a parabola, so refine with them frozen.
+        frozen = weights[np.arange(len(weights)), places[1:, 0], places[1:, 1], None, None]
+        scores, _ = model.infer(responses, frozen, jump_cost)
         shift = refined_peak(scores, *places[0].tolist())
         if abs(shift).max() < 0.5 and is_still(self._still_template, model.layout.template(window)):
             shift[:] = 0
@@ -79,9 +82,10 @@ class PartsEngine:
         return model.measure(frame, window, responses, shift, displacement)
 
     def _gate(self, detection: Detection, weights: Floats) -> Mask:
-        """Which nodes may learn. The root sees all that hides any part, so weights count there."""
+        """Which nodes may learn: those that score well, unless their weight shows them hidden."""
         passed = detection.relative_scores > self._options.part_gate
-        passed[0] = detection.relative_scores[0] * weights.mean() > self._options.root_gate
+        passed[0] = detection.relative_scores[0] > self._options.root_gate
+        passed[1:] &= weights > _WEIGHT_TO_LEARN * weights.max()
         return passed
 
     def _accepts(
@@ -107,13 +111,12 @@ class PartsEngine:
         self._least_inside = _LEAST_INSIDE * _share_inside(box, frame)
         self._still_template = given.template
         """The object as it looked when its box last moved."""
-        self._report(given, np.ones_like(given.weights[1:]))
+        self._report(given, np.ones_like(given.weights))
 
     def _report(self, detection: Detection, weights: Floats) -> None:
         boxes = self.model.part_boxes(detection.box, detection.sample.displacement)
         parts = tuple(map(Part, boxes, weights.tolist()))
-        hidden = np.maximum(weights, detection.relative_scores[1:]).min() < _HIDDEN
-        state = State.OCCLUDED if hidden else State.TRACKING
+        state = State.OCCLUDED if self._verifier.is_occluded(detection) else State.TRACKING
         self.result = Result(detection.box, state, confidence(detection), parts)
         self._frames_lost = 0
         if np.any(detection.shift):
