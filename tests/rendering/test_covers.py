@@ -88,6 +88,26 @@ def test_a_jump_is_listed_and_both_places_are_covered(covers_of):
     assert set(range(40, 60)) <= listed(covers)
 
 
+def test_a_box_found_elsewhere_is_suspect_however_sure_until_a_keyframe_confirms_it(covers_of):
+    boxes = [*WALK[:40], *["lost"] * 3, *(box.shifted(0, 70) for box in WALK[43:])]
+    covers = covers_of(track(boxes))
+    assert shown(covers) == []
+    assert listed(covers) >= set(range(40, FRAMES))
+    assert listed(covers_of(track(boxes, keyframes=(0, 60)))) <= set(range(32, 52))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_box_that_may_have_left_with_a_passer_by_clears_nothing(covers_of, order):
+    face = Box(100, 80, 20, 24)
+    boxes = [*[face] * 20, *(face.shifted(4 * n, 0) for n in range(54)), *["lost"] * 46][::order]
+    frames = range(FRAMES)[::order]
+    unsure, passing = [(frames[20:], 0.75)], frames[20:24]
+    covers = covers_of(track(boxes, unsure, frames[:1], occluded=passing))
+    assert not listed(covers, "outside")
+    assert covers.at(frames[-1]) == [PICTURE]
+    assert listed(covers_of(track(boxes, unsure, frames[:1])), "outside") >= set(frames[80:])
+
+
 def test_a_box_that_shrinks_on_to_a_part_keeps_the_whole_covered(covers_of):
     face = Box(100, 50, 60, 70)
     shares = np.interp(range(FRAMES), [20, 50], [1, 0.3])

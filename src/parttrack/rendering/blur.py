@@ -25,7 +25,6 @@ _CELLS = 3  # along a cover's longer side; a face takes about ten to recognise
 _KEYFRAMES_SUGGESTED = 3
 
 Reason = Literal["widened", "absent", "outside"]
-BARE: dict[StretchKind, Reason] = {StretchKind.ABSENT: "absent", StretchKind.OUTSIDE: "outside"}
 _SENTENCES: dict[Reason, str] = {
     "widened": "{} has a wider cover where the track cannot vouch for its place. Review {}.",
     "absent": "{} is not hidden where it is marked absent. Review {}.",
@@ -84,14 +83,13 @@ class Covers:
             by_object[stretch.id].append(stretch)
         self.review, frames, corners = [], [], []
         for id, indices in zip(track.ids, track.indices_by_object(), strict=True):
-            where = whereabouts(track.table[indices], by_object[id], source.count(), rate, margin)
-            frames.append(where.frames)
-            corners.append(where.corners.clip(0, (source.width, source.height) * 2))
-            widened = np.zeros(source.count(), bool)
-            widened[where.frames] = where.suspect
-            self.review += [Review(id, at, end - 1, "widened") for at, end in runs_of(widened)]
-            bare = (each for each in by_object[id] if each.kind in BARE)
-            self.review += [Review(id, each.first, each.last, BARE[each.kind]) for each in bare]
+            rows, size = track.table[indices], (source.width, source.height)
+            where = whereabouts(rows, by_object[id], source.count(), size, rate, margin)
+            frames.append(np.flatnonzero(~np.isnan(where.corners[:, 0])))
+            corners.append(where.corners[frames[-1]])
+            for reason in _SENTENCES:
+                runs = runs_of(getattr(where, reason))
+                self.review += [Review(id, first, end - 1, reason) for first, end in runs]
         self.review.sort()
         order = np.argsort(np.concatenate(frames), kind="stable")
         self._frames, self._corners = np.concatenate(frames)[order], np.concatenate(corners)[order]

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from os import PathLike
 
 from parttrack.analysis.remarks import GapRemarks
+from parttrack.analysis.stretches import StretchKind
 from parttrack.analysis.tracks import stretches_of
 from parttrack.io.track_table import TrackTable
 from parttrack.media.canvas import Canvas
 from parttrack.media.frames import SourceFrame
-from parttrack.rendering.blur import BARE, Covers
+from parttrack.rendering.blur import Covers
 from parttrack.rendering.boxes import Boxes
 from parttrack.rendering.follow import Follow, crop_size
 from parttrack.rendering.timing import rate_of
+
+_BARE = StretchKind.ABSENT, StretchKind.OUTSIDE
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Effects:
         size = None if request.follow is None else crop_size(request.follow)
         concerned = hidden.union(chosen.ids) if request.has_subjects or not hidden else hidden
         # The covers' own remarks name the frames that they leave bare.
-        gaps = (each for each in stretches if not (each.id in hidden and each.kind in BARE))
+        gaps = (each for each in stretches if not (each.id in hidden and each.kind in _BARE))
         self._remarks = GapRemarks(gaps).sentences(track.only(concerned).titles())
         self._covers = Covers(track.only(hidden), stretches, request.margin) if hidden else None
         self._boxes = None if hidden or request.has_subjects else Boxes(chosen, rate)
@@ -81,7 +84,10 @@ class Effects:
     def over(
         self, frames: Iterable[SourceFrame]
     ) -> Generator[tuple[SourceFrame, Canvas], None, None]:
-        """Each of `frames`, which come in order from the first, with the picture to write."""
+        """Each of `frames`, with the picture to write.
+
+        To draw trails or stabilise, they must come in order from the first.
+        """
         outlines = self._outlines
         masked = outlines.masks.over(frames) if outlines else ((frame, {}) for frame in frames)
         with closing(masked):

@@ -58,7 +58,7 @@ class _View:
         """The turn and zoom at which it was last found."""
         rimmed = self._sample(self._surroundings(frame, point), point, rim=1)
         self._pixels = _standardised(rimmed[1:-1, 1:-1])
-        down, across = (slope[1:-1, 1:-1].ravel() for slope in np.gradient(rimmed))
+        down, across = np.array(np.gradient(rimmed))[:, 1:-1, 1:-1].reshape(2, -1)
         y, x = (np.indices(self._shape).reshape(2, -1).T - ((rows - 1) / 2, (columns - 1) / 2)).T
         self._radius = max(rows, columns) / 2
         zoom, turn = across * x + down * y, down * x - across * y
@@ -96,7 +96,7 @@ class _View:
         left, top = round(point.real - reach), round(point.imag - reach)
         window = frame.grey(Box(left, top, 2 * reach, 2 * reach), (side, side), taps=16)
         for _ in range(2):
-            window = (window[:-2] + 2 * window[1:-1] + window[2:]).T / 4
+            window = (window[:-2] + window[1:-1] + window[1:-1] + window[2:]).T * np.float32(0.25)
         return np.ascontiguousarray(window)[None], complex(left + self._step, top + self._step)
 
     def _sample(self, surroundings: tuple[Floats, complex], point: complex, rim: int = 0) -> Floats:

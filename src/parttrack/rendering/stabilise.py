@@ -160,8 +160,8 @@ class Stabiliser:
         else:
             self._scale, self._black = wanted, True
             middle = corners.mean(0)
-            centre = held.centre if round_objects else np.median([middle.real, middle.imag], 1)
-            view = _moved_into(Box.around(*centre, width * wanted, height * wanted), held)
+            x, y = held.centre if round_objects else np.median([middle.real, middle.imag], 1)
+            view = _moved_into(Box.around(x, y, width * wanted, height * wanted), held)
             self.remarks.append(
                 "The picture moves too far to crop its borders away, so they show in black. "
                 "A smaller view, with --follow WxH, may avoid them."
@@ -176,7 +176,8 @@ def _bounds(points: NDArray[np.complex128]) -> Box:
 def _moved_into(box: Box, other: Box, *, centred: bool = False) -> Box:
     """`box`, moved as little as will put it within `other` or, if it is larger, round it."""
     slack = np.abs([other.w - box.w, other.h - box.h]) / 2 * (not centred)
-    return Box.around(*np.clip(box.centre, other.centre - slack, other.centre + slack), *box[2:])
+    x, y = np.clip(box.centre, other.centre - slack, other.centre + slack)
+    return Box.around(x, y, box.w, box.h)
 
 
 def _contains(outer: Box, inner: Box) -> bool:
