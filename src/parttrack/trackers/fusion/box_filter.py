@@ -10,7 +10,6 @@ from parttrack.trackers.fusion.parts import Measurement
 
 _CENTRE_GAIN, _SIZE_GAIN = 0.9, 0.35
 _NOISE = 0.5  # of an edge's expected error
-_REPORTED_STEPS = 1.0
 
 
 def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOptions) -> Box:
@@ -31,16 +30,15 @@ def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOpti
 
 
 def without_lag(box: Box, prior: Box) -> Box:
-    """The box to report. The size that is fed back changes slowly, to be stable, and so it lags."""
+    """The box to report, with its size one step further on: what is fed back lags, to be stable."""
     w, h = (
-        max(new * (new / old) ** _REPORTED_STEPS, SMALLEST_SIDE)
-        for new, old in zip(box[2:], prior[2:], strict=True)
+        max(new * new / old, SMALLEST_SIDE) for new, old in zip(box[2:], prior[2:], strict=True)
     )
     return Box.around(*box.centre, w, h)
 
 
 def _significant(change: float, error: float) -> float:
-    """`change`, shrunk toward 0 as far as it may be noise, so that a steady box does not tremble."""
+    """`change`, shrunk toward 0 as far as it may be noise, so that a box does not tremble."""
     return change**3 / (change**2 + (_NOISE * error) ** 2)
 
 

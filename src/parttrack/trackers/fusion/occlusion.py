@@ -18,7 +18,7 @@ CELLS_ACROSS = 2 * ACROSS
 
 _LEARNING_RATE, _ERROR_RATE = 0.1, 0.05
 _FIRST_ERROR, _LEAST_ERROR = 0.6, 0.2
-_HALF_WEIGHT, _STEEPNESS = 0.9, 5.0  # in the logarithm of a part's error over its usual one
+_HALF_WEIGHT, _STEEPNESS = 0.65, 5.0  # in the logarithm of a part's error over its usual one
 _PATIENCE = 40  # frames for which a part may be hidden before it is taken to have changed
 
 
@@ -37,12 +37,13 @@ class PartTemplates:
         return [1 / (1 + math.exp(_STEEPNESS * (one - shared - _HALF_WEIGHT))) for one in surprises]
 
     def learn(self, features: Doubles, weights: list[float]) -> None:
-        """Learn each part in proportion to its weight, and replace those that stay hidden."""
-        shares = np.array(weights)
-        self._hidden_for = (self._hidden_for + 1) * (shares < 0.5)
+        """Learn the visible parts, and replace those that stay hidden."""
+        visible = np.greater(weights, 0.5)
+        self._hidden_for = (self._hidden_for + 1) * ~visible
         errors = _errors(features, self._templates)
-        self._usual_errors += _ERROR_RATE * shares * (errors - self._usual_errors)
-        rates = np.where(self._hidden_for > _PATIENCE, 1, _LEARNING_RATE * shares)
+        self._usual_errors += _ERROR_RATE * visible * (errors - self._usual_errors)
+        rates = np.where(self._hidden_for > _PATIENCE, 1, _LEARNING_RATE * visible)
+        self._usual_errors[self._hidden_for > _PATIENCE] = _FIRST_ERROR
         self._templates += rates[_OWNERS, None] * (features - self._templates)
 
 

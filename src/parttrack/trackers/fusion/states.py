@@ -17,7 +17,7 @@ WEAK_PEAK = 0.5
 """Other places are also tried when the filter's peak falls to this share of its usual height."""
 JUMP_MARGIN = 0.05
 """By how much another place must beat the one that is being followed."""
-OCCLUDED_THRESHOLD = 0.2
+OCCLUDED_THRESHOLD = 0.28
 """With this share of its parts hidden the object is occluded."""
 _NEAR_SEARCH_FRAMES = 2
 
