@@ -1,4 +1,7 @@
-"""Run a detector on one frame in 20, and let trackers fill the rest. Needs supervision."""
+"""Run a detector on one frame in 20, and let trackers fill the rest. Needs supervision.
+
+The latecomer is first detected on frame 20, and is reported once frame 40 has confirmed it.
+"""
 
 import numpy as np
 import supervision as sv

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import parttrack
-from parttrack import Keyframe, track
+from parttrack import Keyframe, Row, State, track
 from parttrack.io.track_files import read_track, write_track
 from parttrack.media.frames import BrokenSourceError
 from parttrack.media.source import open_source
@@ -64,6 +64,17 @@ def test_a_backward_track_fed_back_with_the_same_flags_gives_itself(clip, tmp_pa
     write_track(tmp_path / "track.csv", rows)
     assert rows[0].frame == 0
     assert list(track(clip, keyframes=tmp_path / "track.csv", **flags)) == rows
+
+
+def test_a_track_of_a_copy_at_another_rate_is_not_fed_back(clip, tmp_path):
+    def saved(frames, fps):
+        rows = [Row(n, n / fps, 1, "", PATH[0], 1, State.TRACKING, not n) for n in range(frames)]
+        write_track(tmp_path / "track.csv", rows)
+        return tmp_path / "track.csv"
+
+    with pytest.raises(ValueError, match="another frame rate"):
+        track(clip, saved(20, 12.5))
+    assert next(track(clip, saved(40, 1000))).box == PATH[0]  # made with --fps
 
 
 def test_a_live_source_gives_the_rows_of_the_file(clip, monkeypatch):

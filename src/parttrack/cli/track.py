@@ -87,6 +87,7 @@ def track(
 
     from parttrack.cli.track_output import record
     from parttrack.io.outputs import check_outputs, check_text_output
+    from parttrack.pipeline.fed_back import check_fed_back
     from parttrack.pipeline.runner import Run, as_keyframes
     from parttrack.pipeline.segments import Settings
 
@@ -111,8 +112,8 @@ def track(
         else:
             keys, choices = as_keyframes(boxes, keyframes, label or (), choices)
         run = Run.open(source, keys, choices, fps=fps)
-        if keyframes and keyframes.is_file():  # a pipe cannot be read twice
-            _say_what_is_kept(keyframes, len(keys))
+        if keyframes:
+            _say_what_is_kept(keyframes, len(keys), check_fed_back(keyframes, run.source))
         record(run, output, video)
 
 
@@ -132,11 +133,7 @@ def _group_detections(
     return found.keyframes, found.settings
 
 
-def _say_what_is_kept(path: Path, keyframes: int) -> None:
-    from parttrack.io.tables import read_table
-    from parttrack.io.track_files import KEYFRAME_COLUMNS
-
-    rows = sum(1 for _ in read_table(path, KEYFRAME_COLUMNS))
+def _say_what_is_kept(path: Path, keyframes: int, rows: int) -> None:
     if rows > keyframes:
         say(
             f"{path} has {counted(keyframes, 'keyframe')} among its {rows:,} rows. The rest are "

@@ -87,15 +87,15 @@ class Associator:
 
     def update(self, frame: Picture, detections: Iterable[Detection] | None = None) -> None:
         """Go on to the next frame. None means that the detector did not run on it."""
+        checked = None if detections is None else Frame(frame)  # before anything changes
         self._trackers.update(frame)
         self._frame += 1
         for known in self.objects:
             known.detection, result = None, self.result(known)
             if result.found and known.frames_lost and known.hits < self._confirm_after:
                 known.strayed = known.strayed or not _nearness(result.box, known.last_seen)
-        if detections is not None:
-            picture = Frame(frame)
-            size = picture.width, picture.height
+        if checked is not None and detections is not None:
+            size = checked.width, checked.height
             self._take(frame, _usable(detections, size), size)
         for known in self.objects:
             result = self.result(known)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from parttrack.media.frames import BrokenSourceError, Source, SourceFrame, garbl
 from parttrack.media.live import LiveSource, is_live
 from parttrack.media.prefetch import prefetched
 from parttrack.media.source import Location, open_source
+from parttrack.pipeline.fed_back import check_fed_back
 from parttrack.pipeline.row_buffer import RowBuffer
 from parttrack.pipeline.scheduler import run_passes
 from parttrack.pipeline.segments import Settings, overlapping, plan
@@ -77,7 +79,10 @@ def track(
         cores=cores,
     )
     if detections is None:
-        return Run.open(source, *as_keyframes(box, keyframes, label, settings), fps=fps).rows()
+        run = Run.open(source, *as_keyframes(box, keyframes, label, settings), fps=fps)
+        if isinstance(given := box if keyframes is None else keyframes, str | os.PathLike):
+            check_fed_back(Path(given), run.source)
+        return run.rows()
     if box is not None or keyframes is not None:
         raise ValueError("Give detections in place of a box or keyframes, not with them.")
     from parttrack.pipeline.detected_keyframes import keyframes_from_detections  # loads SciPy
