@@ -1,10 +1,15 @@
+import csv
+import math
 import os
+import signal
+import sys
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from parttrack.cli import main
+from parttrack.exporting.image_sets import Sample
 from parttrack.io.track_files import write_track
 from tests.io.rows import rows_of
 from tests.media.clips import numbered, write_clip
@@ -111,10 +116,35 @@ def test_a_scale_can_be_a_length_over_its_pixels(capsys):
 
 
 def test_an_export_may_not_replace_one_of_the_images(capsys):
-    Path("a:b").mkdir()
+    folder = Path("ab" if sys.platform == "win32" else "a:b")
+    folder.mkdir()
     for n in range(12):
-        Image.fromarray(numbered(n)).save(f"a:b/frame{n}.png")
-    assert_refused(capsys, "a frame of", "export --format mot -o a:b/frame3.png", "a:b")
+        Image.fromarray(numbered(n)).save(folder / f"frame{n}.png")
+    assert_refused(capsys, "a frame of", f"export --format mot -o {folder}/frame3.png", str(folder))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
+def test_a_closed_terminal_or_a_kill_leaves_nothing(monkeypatch, name):
+    number, before = signal.Signals[name], sorted(Path().iterdir())
+    monkeypatch.setattr(Sample, "jpeg", lambda _: signal.raise_signal(number))
+    earlier = signal.signal(number, lambda *_: pytest.fail("The export did not handle it."))
+    try:
+        assert run("export --format yolo -o out") == 128 + number
+    finally:
+        signal.signal(number, earlier)
+    assert sorted(Path().iterdir()) == before
+
+
+def test_landmarks_and_an_angle_reach_the_table(capsys):
+    corners = [(10, 40, 4, 4), (50, 40, 4, 4), (50, 10, 4, 4)]
+    write_track(
+        "track.csv", [row for id, box in enumerate(corners, 1) for row in rows_of([box], id)]
+    )
+    assert run("export --format motion --landmark 1=0,0 --landmark 3=-4,3 --angle 1,2,3") == 0
+    [row] = csv.DictReader(capsys.readouterr().out.splitlines())
+    assert float(row["angle"]) == pytest.approx(90)
+    assert math.hypot(float(row["cx"]), float(row["cy"])) == pytest.approx(4)
 
 
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")

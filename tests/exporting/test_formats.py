@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import warnings
 import zipfile
 from dataclasses import replace
@@ -31,7 +32,8 @@ SEEN |= {(frame, 4): box for frame, box in enumerate(DOG, 1)}
 
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
-    return write_clip(tmp_path_factory.mktemp("clips") / "a <b> & [1] %d.mp4", 8)
+    name = "a & [1] %d.mp4" if sys.platform == "win32" else "a <b> & [1] %d.mp4"
+    return write_clip(tmp_path_factory.mktemp("clips") / name, 8)
 
 
 def corners(box):

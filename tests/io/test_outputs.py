@@ -162,6 +162,7 @@ def test_a_folder_that_was_filled_meanwhile_loses_nothing(tmp_path, existing):
     assert contents(failed.value.kept) == {"data.yaml": "ours"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows limits the whole path")
 def test_the_longest_file_name_can_be_written(tmp_path):
     path = tmp_path / ("é" * 125 + ".csv")
     write_track(path, [])

@@ -108,6 +108,11 @@ def test_excels_encodings_give_the_same_label_however_late_it_comes(saved, label
     ]
 
 
+def test_an_accent_is_the_same_however_it_is_stored(saved):
+    path = saved("frame,id,x,y,w,h,label\n0,1,1,2,3,4,te\u0302te\n")
+    assert read_keyframes(path)[0].label == next(read_track(path)).label == "t\xeate"
+
+
 def test_in_an_edited_track_the_box_decides_the_state(saved):
     path = saved("frame,id,x,y,w,h,state\n0,1,1,2,3,4,lost\n1,1,,,,,tracking\n2,1,,,,,Absent\n")
     assert [row.state for row in read_track(path)] == ["tracking", "lost", "absent"]

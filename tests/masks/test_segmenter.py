@@ -3,6 +3,7 @@ import pytest
 
 from parttrack import Box
 from parttrack.masks import Segmenter
+from parttrack.synthetic import Scene
 from tests.masks.shapes import X, box_of, ellipse, overlap, picture_of
 
 
@@ -31,6 +32,7 @@ def test_a_shape_is_outlined(segmenter, shape):
     [mask] = segmenter.segment(picture_of([shape]), [box_of(shape)])
     assert overlap(whole(mask), shape) > 0.9
     assert not mask.disagrees
+    assert len(mask.outlines()) == 1
 
 
 @pytest.mark.parametrize("front", [ellipse(120, 70, 30, 30), ellipse(80, 60, 10, 10)])
@@ -49,3 +51,10 @@ def test_a_second_box_on_one_object_disagrees_as_does_one_outside(segmenter):
     assert not (whole(masks[0]) & whole(masks[1])).any()
     assert masks[0].disagrees != masks[1].disagrees
     assert (masks[2].area, masks[2].disagrees) == (0, True)
+
+
+def test_a_box_that_has_slid_off_its_object_disagrees(segmenter):
+    box = Box(100, 80, 48, 40)
+    boxes = box, box.shifted(29, 0), box.scaled(2.5)
+    masks = [segmenter.segment(Scene([[box]])[0], [each])[0] for each in boxes]
+    assert [mask.disagrees for mask in masks] == [False, True, True]

@@ -84,7 +84,8 @@ def samples(job: ExportJob, frames: Integers, *, masks: bool) -> Generator[Sampl
     outliner = TrackMasks(track, job.options.model) if masks else None
     rows = track.visible()
     row_frames = np.ascontiguousarray(rows["frame"])
-    clip = re.sub(r"[^\w-]+", "_", Path(source.name).resolve().stem)[:100]
+    place = Path(source.name).resolve()
+    clip = re.sub(r"[^\w-]+", "_", place.name if place.is_dir() else place.stem)[:100]
     with ExitStack() as stack:
         pictures = stack.enter_context(closing(prefetched(_read(source, frames))))
         outlined = outliner.over(pictures) if outliner else ((frame, {}) for frame in pictures)

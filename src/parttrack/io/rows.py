@@ -1,6 +1,7 @@
 """Keyframes, which go into a run, and rows, which come out of it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -82,8 +83,11 @@ class Row:
 
 
 def one_line(label: str) -> str:
-    """`label` with each run of spaces and control characters as one plain space."""
-    return _BLANKS.sub(" ", label).strip()
+    """`label` with each run of spaces and control characters as one plain space.
+
+    Accents are composed, or labels that look the same could be two classes.
+    """
+    return unicodedata.normalize("NFC", _BLANKS.sub(" ", label).strip())
 
 
 def whole_number(name: str, value: object) -> int:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_SIGNATURE_BYTES = 64
 _LONGEST_LINE = 2**20
 _LONGEST_HEADER = 2**16  # below the csv module's limit for one cell
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -145,7 +146,7 @@ def read_lines(path: str | PathLike[str]) -> Generator[str, None, None]:
 
 def is_binary(file: BufferedReader) -> bool:
     """Whether `file` starts as a video or a workbook does, and no text. It is not advanced."""
-    start = file.peek()
+    start = file.peek()[:_SIGNATURE_BYTES]
     return b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
@@ -155,6 +156,8 @@ def _read_text(path: str | PathLike[str]) -> str:
 
     try:
         with Path(path).open("rb") as file:
+            if not file.peek():
+                return ""
             if is_binary(file):
                 raise ValueError(f'{path} is not a text file. Save the table as "CSV UTF-8".')
             decoded = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"])

@@ -17,6 +17,7 @@ from parttrack.vision.frame import Frame
 
 _SIZE = 448
 _AGREEING_IOU = 0.5
+_CLEAR_IOU = 0.7  # the network expects less where a box holds no one clear object
 
 
 class Segmenter:
@@ -42,7 +43,7 @@ class Segmenter:
 
     def _claim(self, frame: Frame, box: Box) -> "_Claim":
         if not box.area:
-            return _Claim(box, Box(0, 0, 0, 0), np.zeros((0, 0), np.float32))
+            return _Claim(box, Box(0, 0, 0, 0), np.zeros((0, 0), np.float32), 0.0)
         return _Claim(box, *look(self._network, frame, box))
 
 
@@ -53,6 +54,7 @@ class _Claim:
     box: Box
     window: Box
     logits: Floats
+    expected_iou: float
     pixels: Mask = field(init=False)
     """Those that it still has."""
     area: int = field(init=False)
@@ -67,7 +69,11 @@ class _Claim:
 
     def mask(self) -> ObjectMask:
         mask = ObjectMask.cropped(int(self.window.x), int(self.window.y), self.pixels)
-        agrees = mask.box.iou(self.box) >= _AGREEING_IOU and mask.area > self.area / 2
+        agrees = (
+            mask.box.iou(self.box) >= _AGREEING_IOU
+            and mask.area > self.area / 2
+            and self.expected_iou >= _CLEAR_IOU
+        )
         return replace(mask, disagrees=not agrees)
 
 
