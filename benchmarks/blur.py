@@ -37,9 +37,10 @@ class Trial(NamedTuple):
 TRIALS = {
     "faces": Trial(("papers", "otb"), True, (0, 0.25, 0.5, 0.75, 1)),
     "objects": Trial(("papers", "otb", "wild", "longterm"), False, (0.3,)),
-    # No rule of the cover was chosen on those below.
     "other-starts": Trial(("papers", "otb"), True, (0.12, 0.38, 0.62, 0.88)),
     "third-rate": Trial(("papers", "otb"), True, (0.1, 0.3, 0.5, 0.7, 0.9), step=3),
+    # No rule of the cover was chosen on those below.
+    "half-rate": Trial(("papers", "otb"), True, (0.05, 0.2, 0.45, 0.65, 0.8), step=2),
     "other-objects": Trial(("check", "davis"), False, (0.1, 0.6)),
 }
 

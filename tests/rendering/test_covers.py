@@ -108,6 +108,11 @@ def test_a_box_that_may_have_left_with_a_passer_by_clears_nothing(covers_of, ord
     assert listed(covers_of(track(boxes, unsure, frames[:1])), "outside") >= set(frames[80:])
 
 
+def test_an_object_that_always_darts_about_is_not_taken_to_jump(covers_of):
+    darting = [box.shifted(0, 30 * np.sin(1.3 * n)) for n, box in enumerate(WALK)]
+    assert len(listed(covers_of(track(darting)))) < 10
+
+
 def test_a_box_that_shrinks_on_to_a_part_keeps_the_whole_covered(covers_of):
     face = Box(100, 50, 60, 70)
     shares = np.interp(range(FRAMES), [20, 50], [1, 0.3])

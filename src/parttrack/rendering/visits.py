@@ -23,10 +23,11 @@ _CERTAIN = 0.85
 _LEAVING = 1.0
 """For so many seconds a box that runs into an edge may show any warning sign."""
 _JUMP = 0.75
-"""A box has jumped if it is this far from where its motion would have taken it."""
+"""A box has jumped if it misses its expected place by this much more than it usually does."""
 _SHRUNK = 0.7
 """A box has shrunk if it is less than this share of its full size."""
-_SIZE_MEMORY = 1.0  # seconds
+_SIZE_MEMORY, _REGROWTH = 1.0, 2.0
+"""Its full size is its largest within so many seconds or, up to this factor, its keyframes'."""
 _WHILE_OCCLUDED = _WHILE_SUSPECT = 0.25  # more margin
 _LEAST_SPEED = 4.0
 """How far an unseen object may go in a second, on top of the speed at which it was last seen."""
@@ -60,10 +61,16 @@ class Visit:
         self._full_sides = running_max(self._sides, self._frames_in(_SIZE_MEMORY))
         if rows["keyframe"].any():
             drawn = filled(self._sides[self._keyframe], np.flatnonzero(self._keyframe))
-            self._full_sides = np.maximum(self._full_sides, np.sqrt(self._sides * drawn))
+            self._full_sides = np.maximum(
+                self._full_sides, np.minimum(drawn, _REGROWTH * self._sides)
+            )
         self._sizes = np.maximum(np.sqrt(self._full_sides.prod(1)), 1)
+        lurches = np.hypot(*np.diff(self._steps, axis=0, prepend=0).T)
+        self._jump = _JUMP * self._sizes + np.median(lurches[at])
+        shrunk = np.sqrt(self._sides.prod(1)) < _SHRUNK * self._sizes
         self._adrift = self._cut_off_from_keyframes()
-        self._signs = doubtful | self._adrift | self._jumped_or_shrunk()
+        self._signs = doubtful | self._adrift | (lurches > self._jump)
+        self._signs |= shrunk & (self._confidence < _SURE)
         self.suspect = self._spread(self._signs)
         """The frames that the track cannot vouch for."""
 
@@ -73,13 +80,13 @@ class Visit:
         last = self._boxed[onward][-1]
         frames = np.arange(len(self._signs))[onward]
         frames = frames[: np.argmax(frames == last) + 1]
+        warnings = self._signs | self._occluded
         if (np.abs(2 * self._centres[last] - picture) + self._sides[last] >= picture).any():
-            excused = self._frames_in(_LEAVING)
-        else:
-            excused = 0
+            warnings[frames[-self._frames_in(_LEAVING) :]] = False
+        else:  # it is only heading for the edge
+            warnings[last] |= self._confidence[last] < _SURE
         certain = np.flatnonzero((self._confidence[frames] >= _CERTAIN) & ~self._adrift[frames])
-        since = frames[certain[-1] + 1 : max(len(frames) - excused, 0)] if len(certain) else []
-        return not (self._signs | self._occluded)[since].any()
+        return not (len(certain) and warnings[frames[certain[-1] + 1 :]].any())
 
     def corners(self, margin: float, by_an_edge: Mask) -> Doubles:
         """The rectangles to cover, which may be infinite.
@@ -126,16 +133,11 @@ class Visit:
         moves, frames = np.diff(self._centres[at], axis=0), np.diff(at)[:, None]
         misses = [moves, moves - frames * self._steps[at[:-1]]]
         misses.append(moves - frames * self._steps[np.minimum(at[1:] + 1, at[-1])])
-        far = np.linalg.norm(misses, axis=2).min(0) > _JUMP * self._sizes[at[:-1]]
+        far = np.linalg.norm(misses, axis=2).min(0) > self._jump[at[:-1]]
         pieces = np.append(0, np.cumsum(far))
         trusted = pieces[self._keyframe[at]]
         adrift[at] = ~np.isin(pieces, trusted if len(trusted) else np.bincount(pieces).argmax())
         return adrift
-
-    def _jumped_or_shrunk(self) -> Mask:
-        lurches = np.hypot(*np.diff(self._steps, axis=0, prepend=0).T)
-        shrunk = np.sqrt(self._sides.prod(1)) < _SHRUNK * self._sizes
-        return np.asarray((lurches > _JUMP * self._sizes) | (shrunk & (self._confidence < _SURE)))
 
     def _spread(self, signs: Mask) -> Mask:
         unsure = running_max(signs | (self._confidence < _SURE), self._frames_in(_SETTLING / 2))
