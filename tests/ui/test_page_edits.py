@@ -145,6 +145,16 @@ def test_a_label_that_is_being_typed_outlives_a_reload(tab, client, keys):
     tab.expect("#objects input >> nth=0").to_have_value("Ada")
 
 
+def test_typing_goes_on_in_its_field_when_the_list_changes(tab, client):
+    tab.page.fill("#objects input >> nth=1", "Ad")
+    client.edit("delete", id=1)
+    client.place(3, 0, square(90, 50))
+    tab.expect("#objects .swatch").to_have_text(["2", "3"])
+    tab.press("a", "Enter")
+    tab.has_saved()
+    assert [key.label for key in read_keyframes(client.file)] == ["Ada", ""]
+
+
 def test_a_deleted_keyframes_file_is_written_again(tab, client, folder):
     client.file.unlink()
     until(client.file.exists)

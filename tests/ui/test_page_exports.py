@@ -82,7 +82,7 @@ def test_an_export_arrives_whatever_happens_meanwhile(
     open_export(tab, "mot")
     tab.page.click("#make", click_count=1 + (disturbance == "double"))
     tab.expect("#jobs").to_contain_text("Tracking the rest first")
-    tab.press("Escape")
+    tab.press("Escape", "Escape")
     if disturbance == "save":
         tab.press("Control+s")
     if disturbance == "reload":
@@ -123,6 +123,11 @@ def test_the_preview_covers_only_the_chosen_objects(tab):
     assert white_squares() == [False, True]
     tab.page.uncheck("[name=blur][value='1']")
     tab.expect("#preview").to_contain_text("Choose at least one object")
+    tab.press("Escape", "]", "Shift+Delete")
+    tab.expect("#objects li").to_have_count(1)
+    tab.draw(60, 60, 20, 20)  # another object 2
+    tab.press("e")
+    tab.expect("[name=blur][value='2']").to_be_checked()
 
 
 def test_an_upright_crop_follows_one_object_and_hides_another(tab):

@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -172,3 +173,17 @@ def test_a_file_that_cannot_be_written_again_is_not_called_saved(serve, folder):
     given.parent.mkdir()
     assert client.status()["fileFault"] is None
     assert client.saved() == {(1, 0): square(10, 20)}
+
+
+def test_a_file_of_the_first_release_opens_as_it_is(folder):
+    given = shutil.copy(Path(__file__).parents[1] / "io/samples/keyframes-0.1.csv", folder.parent)
+    file = KeyframesFile(folder, Path(given))
+    assert (file.origin, file.load().tracker) == (None, "fusion")
+    assert set(file.load().keyframes) == set(read_keyframes(given))
+
+
+def test_a_users_own_column_is_not_taken_for_a_setting(folder):
+    given = folder.with_name("keys.csv")
+    given.write_text("frame,id,x,y,w,h,scale,tracker\n0,1,10,20,10,10,2,CSRT\n")
+    file = KeyframesFile(folder, given)
+    assert (file.origin, file.load().calibration.scale) == (given, None)

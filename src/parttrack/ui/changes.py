@@ -14,7 +14,7 @@ class Change(NamedTuple):
     frame: int | None = None
     """With `id`, where the change can be seen."""
     discards: bool = False
-    """Whether it threw away something that the user had made."""
+    """Whether it threw away keyframes, a label or tracked boxes."""
 
 
 def change_between(old: Annotations, new: Annotations) -> Change:
@@ -46,7 +46,7 @@ def _change_of_keyframe(name: str, old: Keyframe | None, new: Keyframe | None) -
         text = f"Marked {name} absent from frame {new.frame}."
     else:
         text = f"{'Changed the' if old else 'Drew a'} box of {name} on frame {new.frame}."
-    return Change(text, frame=new.frame, discards=old is not None)
+    return Change(text, frame=new.frame, discards=old is not None or new.box is None)
 
 
 def _change_of_settings(old: Annotations, new: Annotations) -> Change:

@@ -120,7 +120,7 @@ class _Site:
 
     def edit(self, revision: int, **edit: Any) -> dict[str, Any] | None:
         change = self._workspace.edit(revision, edit)
-        return change and change._asdict() | {"id": str(change.id)}
+        return change and change._asdict() | {"id": None if change.id is None else str(change.id)}
 
     def products(self, _: Request) -> Response:
         products = {name: product._asdict() for name, product in PRODUCTS.items()}

@@ -11,8 +11,11 @@ from parttrack.trackers.registry import DEFAULT_TRACKER
 from parttrack.ui.edits import Annotations, Calibration
 
 _SUFFIX = ".keyframes.csv"
-_SETTINGS = ("backward", "tracker", "scale", "fps")
-_COLUMNS = {*KEYFRAME_COLUMNS, "label", *_SETTINGS, "real_x", "real_y", ""}
+# The prefix keeps a user's own column, such as "scale", from being taken for a setting.
+_TRACKER, _SCALE, _FPS, _REAL_X, _REAL_Y = _SETTINGS = tuple(
+    f"page_{name}" for name in ("tracker", "scale", "fps", "real_x", "real_y")
+)
+_COLUMNS = {*KEYFRAME_COLUMNS, "label", "backward", *_SETTINGS, ""}
 
 
 class KeyframesFile:
@@ -79,9 +82,9 @@ def _write(path: Path, annotations: Annotations) -> None:
     calibration, tracker = annotations.calibration, annotations.tracker
     settings = {
         "backward": int(annotations.backward),
-        "tracker": tracker if tracker != DEFAULT_TRACKER else None,
-        "scale": calibration.scale,
-        "fps": calibration.fps,
+        _TRACKER: tracker if tracker != DEFAULT_TRACKER else None,
+        _SCALE: calibration.scale,
+        _FPS: calibration.fps,
     }
     columns: dict[str, Callable[[Keyframe], object]] = {
         name: lambda _, value=value: value  # type: ignore[misc]
@@ -89,8 +92,8 @@ def _write(path: Path, annotations: Annotations) -> None:
         if value
     }
     if marks := calibration.landmarks:
-        columns["real_x"] = lambda key: marks[key.id][0] if key.id in marks else None
-        columns["real_y"] = lambda key: marks[key.id][1] if key.id in marks else None
+        columns[_REAL_X] = lambda key: marks[key.id][0] if key.id in marks else None
+        columns[_REAL_Y] = lambda key: marks[key.id][1] if key.id in marks else None
     write_keyframes(path, annotations.keyframes, columns=columns)
 
 
@@ -98,16 +101,16 @@ def _read(path: Path) -> Annotations:
     records = list(read_table(path, KEYFRAME_COLUMNS))
     scale, fps = (
         next((record.number(name) for record in records if record.cell(name)), None)
-        for name in ("scale", "fps")
+        for name in (_SCALE, _FPS)
     )
     marks = {
-        record.integer("id"): (record.number("real_x"), record.number("real_y"))
+        record.integer("id"): (record.number(_REAL_X), record.number(_REAL_Y))
         for record in records
-        if record.cell("real_x") or record.cell("real_y")
+        if record.cell(_REAL_X) or record.cell(_REAL_Y)
     }
     keyframes = tuple(read_keyframes(path))
     backward = any(record.boolean("backward") for record in records)
-    tracker = next(filter(None, (record.cell("tracker") for record in records)), DEFAULT_TRACKER)
+    tracker = next(filter(None, (record.cell(_TRACKER) for record in records)), DEFAULT_TRACKER)
     try:
         return Annotations(keyframes, backward, tracker, Calibration(marks, scale, fps))
     except ValueError as error:

@@ -5,7 +5,7 @@ import { remark } from "./notices.js";
 import { allIds } from "./objects.js";
 import { goTo, pause, play, refreshRows, seek } from "./player.js";
 import { lastFrame, select, state, update } from "./state.js";
-import { send } from "./sync.js";
+import { isWorking, send } from "./sync.js";
 
 /** The start of the doubtful stretch that was last gone to. */
 let visited = null;
@@ -30,9 +30,12 @@ function stop() {
   if (state.status.tracking.busy) send("stop");
 }
 
-/** Leaves a mode if there is one, and only otherwise stops. */
-export const escape = () =>
-  state.mode || state.line ? update({ mode: null, line: null }) : stop();
+/** Leaves a mode if there is one, and only otherwise stops. An export keeps the tracking going. */
+export function escape() {
+  if (state.mode || state.line) update({ mode: null, line: null });
+  else if (state.status.jobs.some(isWorking)) pause();
+  else stop();
+}
 
 export const toggleTracking = () => (state.status.tracking.busy ? stop() : track(1));
 

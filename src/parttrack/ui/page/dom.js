@@ -28,9 +28,15 @@ export function setText(node, text) {
 /** Gives `parent` one child for each id, keeping those that it has, and with them the focus. */
 export function keepChildren(parent, ids, make) {
   const present = new Map([...parent.children].map((child) => [child.dataset.id, child]));
-  if (String([...present.keys()]) === String(ids)) return;
-  parent.replaceChildren(...ids.map((id) => present.get(id) ?? make(id)));
-  ids.forEach((id, place) => (parent.children[place].dataset.id = id));
+  const wanted = new Set(ids);
+  present.forEach((child, id) => wanted.has(id) || child.remove());
+  let next = parent.firstElementChild;
+  for (const id of ids) {
+    const child = present.get(id) ?? make(id);
+    // Moving a child would take the focus from it, and make commands of the keys being typed.
+    if (child === next) next = next.nextElementSibling;
+    else parent.insertBefore(child, next).dataset.id = id;
+  }
 }
 
 /** Marks the child of the selected object, and scrolls to it when the selection changes. */

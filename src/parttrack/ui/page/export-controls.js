@@ -20,6 +20,15 @@ export function remember(key, value) {
   sessionStorage.setItem(STORE, JSON.stringify(memory));
 }
 
+/** A deleted object's id may be given to another, which must not inherit being left out. */
+export function forgetDeleted() {
+  for (const [key, ticks] of Object.entries(memory)) {
+    if (!ticks || typeof ticks !== "object") continue;
+    const kept = Object.entries(ticks).filter(([id]) => state.objects.has(id));
+    if (kept.length < Object.keys(ticks).length) remember(key, Object.fromEntries(kept));
+  }
+}
+
 const ids = () => [...state.objects.keys()];
 const chosenOrFirst = () => (state.objects.has(state.selected) ? state.selected : ids()[0]);
 

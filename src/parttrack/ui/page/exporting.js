@@ -2,7 +2,7 @@
 
 import { byId, element, isSecondClick, setText } from "./dom.js";
 import { edit, settled } from "./edits.js";
-import { makeControl, memory, remember } from "./export-controls.js";
+import { forgetDeleted, makeControl, memory, remember } from "./export-controls.js";
 import { order } from "./jobs.js";
 import { hasMarks } from "./measure.js";
 import { notify, report } from "./notices.js";
@@ -114,6 +114,7 @@ async function submit() {
 }
 
 export function drawExport() {
+  forgetDeleted();
   if (!dialog.open) return;
   const { title, summary, group, asks, needs_masks } = catalogue.products[chosen()];
   const subject = String([chosen(), hasMarks(), ...state.objects.keys()]);

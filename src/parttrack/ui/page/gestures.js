@@ -53,7 +53,8 @@ function dragLine(event) {
   drag(
     event,
     (moved) => slipped(event, moved) && update({ line: [from, view.pointAt(moved)] }),
-    (released) => update(released && state.line ? { mode: null } : { line: null }),
+    (released) =>
+      update(released && state.line ? { mode: null, panel: "measure" } : { line: null }),
   );
 }
 

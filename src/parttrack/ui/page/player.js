@@ -77,12 +77,13 @@ export async function seek(frame) {
       const early = foreseen?.frame === frame ? foreseen.loading : null;
       foreseen = null;
       const loaded = (await early) ?? (await load(frame, { urgent: true }));
-      if (early && (loaded.pending || loaded.edition !== edition)) {
+      if (early && loaded.edition !== edition) {
         Object.assign(loaded, { edition }, await getRows(frame, state.showParts));
       }
       if (state.speed) break;
       show(loaded);
-      if (!isLoading()) foresee(frame + (stride === -1 ? -1 : 1));
+      if (early && loaded.pending) refreshRows().catch(complain);
+      if (!isLoading()) foresee(frame + (stride === -1 ? -1 : 1), Math.abs(stride) === 1);
     }
   } catch (error) {
     complain(error);
@@ -92,9 +93,9 @@ export async function seek(frame) {
   changed();
 }
 
-function foresee(frame) {
+function foresee(frame, urgent) {
   if (frame < 0 || frame > lastFrame) return;
-  foreseen = { frame, loading: load(frame).catch(() => null) }; // reported if it is stepped to
+  foreseen = { frame, loading: load(frame, { urgent }).catch(() => null) }; // reported if it is stepped to
 }
 
 /** Selects an object, goes to a frame and pans to the box there. Either may be null. */

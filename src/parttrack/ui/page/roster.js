@@ -10,7 +10,7 @@ import {
   setText,
 } from "./dom.js";
 import { edit, setBoxNumber } from "./edits.js";
-import { field, setValue } from "./fields.js";
+import { field, isTyping, setValue } from "./fields.js";
 import { parseNumber } from "./numbers.js";
 import { colourOf, labelOf, sightingOf } from "./objects.js";
 import { pause } from "./player.js";
@@ -70,8 +70,8 @@ function drawInspector() {
   byId("inspector").hidden = state.selected === null || state.panel === "measure";
   setText(byId("inspected"), `Object ${state.selected} on frame ${state.target}`);
   numbers.forEach((input, index) => {
-    input.disabled = !box;
-    input.readOnly = isLoading();
+    input.disabled = !box && document.activeElement !== input;
+    input.readOnly = !isTyping(input) && (!box || isLoading());
     setValue(input, box && Number(box[index].toFixed(1)));
   });
 }

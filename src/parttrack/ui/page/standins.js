@@ -10,7 +10,7 @@ const LONGEST_STEP = 24;
 const MOST_FORESEEN = 80;
 const CLOSEST_FORESEEN = 200;
 const MOST_KEPT = 160;
-const REST_MILLISECONDS = 100;
+const REST_MILLISECONDS = 30;
 
 /** Bitmaps by frame, the oldest first. */
 const kept = new Map();
