@@ -40,6 +40,12 @@ export function ownerOf(box, { shiftKey = false } = {}) {
   const insists = shiftKey || mode === "selected";
   const settled = selected === null || (!insists && (isGone(selected) || keyframeOf(selected)));
   const id = settled ? box && redrawnBy(box) : selected;
+  if (!box && !id && keyframeOf(selected)?.box) {
+    return {
+      ...fresh,
+      caption: `${fresh.caption}, or draw over ${titleOf(selected)} to redraw it`,
+    };
+  }
   if (!id) return fresh;
   const verb = keyframeOf(id)?.box ? "Redraw" : isGone(id) ? "Bring back" : "Correct";
   return { id, caption: `${verb} ${titleOf(id)}` };
