@@ -81,6 +81,13 @@ def test_a_brief_find_elsewhere_is_no_return():
     assert gaps(rows_of(boxes, keyframes=[30])) == [("lost", 20, 29), ("lost", 32, 41)]
 
 
+@pytest.mark.parametrize(("confidence", "kind"), [(0.55, "outside"), (0.85, "lost")])
+def test_a_longer_find_is_a_return_only_if_it_is_confident(confidence, kind):
+    boxes = LEAVING + [None] * 10 + STILL * 10 + [None] * 10
+    rows = rows_of(boxes, confidence=dict.fromkeys(range(30, 40), confidence))
+    assert gaps(rows) == [(kind, 20, 29), (kind, 40, 49)]
+
+
 def test_frames_that_no_row_reaches_are_never_taken_to_be_outside():
     passing = rows_of(LEAVING[::-1] + LEAVING + [None] * 5, start=10)
     assert gaps(passing, 70) == [("no rows", 0, 9), ("outside", 50, 54), ("no rows", 55, 69)]

@@ -14,7 +14,7 @@ from parttrack.trackers.result import State
 DOUBTFUL_BELOW = 0.45
 """A box with less confidence is doubtful."""
 _MAX_CALM_FRAMES = 4  # doubts with no more between them are one stretch
-_SURE_ROWS_OF_A_RETURN = 5  # fewer, between two gaps, may be on something else
+_CREDIBLE_EVIDENCE = 2.0  # five good boxes; with less, boxes may be on something else
 
 
 class StretchKind(StrEnum):
@@ -100,13 +100,14 @@ class _Sighting:
 
     head: list[tuple[int, Box]] = field(default_factory=list)
     tail: deque[tuple[int, Box]] = field(default_factory=lambda: deque(maxlen=TRAIL_LENGTH))
-    sure_rows: int = 0
+    evidence: float = 0.0
+    """The sum of what their confidence has above `DOUBTFUL_BELOW`."""
     settled: bool = False
     """Whether the gaps before it have been judged."""
 
     @property
     def is_credible(self) -> bool:
-        return self.sure_rows >= _SURE_ROWS_OF_A_RETURN
+        return self.evidence >= _CREDIBLE_EVIDENCE
 
 
 class _ObjectStretches:
@@ -158,12 +159,11 @@ class _ObjectStretches:
         sighting.tail.append((row.frame, box))
         if len(sighting.head) < TRAIL_LENGTH:
             sighting.head.append((row.frame, box))
+        sighting.evidence += max(row.confidence - DOUBTFUL_BELOW, 0)
         if row.keyframe:
-            sighting.sure_rows += _SURE_ROWS_OF_A_RETURN
+            sighting.evidence += _CREDIBLE_EVIDENCE
             self._keyframes.append(row.frame)
-        elif row.confidence >= self._below:
-            sighting.sure_rows += 1
-        else:
+        elif row.confidence < self._below:
             doubt = 1 - row.confidence
             self._wait(Stretch(self._id, row.frame, row.frame, StretchKind.DOUBTFUL, doubt))
         if sighting.is_credible and len(sighting.head) == TRAIL_LENGTH:
