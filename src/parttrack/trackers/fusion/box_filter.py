@@ -8,8 +8,8 @@ from parttrack.trackers.fusion.occlusion import edge_weights
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.parts import Measurement
 
-_CENTRE_GAIN, _SIZE_GAIN = 0.9, 0.35
-_NOISE = 0.5  # of an edge's expected error
+_SIZE_GAIN = 0.42
+_NOISE = 0.8  # of an edge's expected error
 
 
 def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOptions) -> Box:
@@ -18,8 +18,8 @@ def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOpti
     errors = measured.errors
     across, down = (errors[0] + errors[2]) / prior.w / 2, (errors[1] + errors[3]) / prior.h / 2
     x, y = prior.centre
-    x += _CENTRE_GAIN * prior.w * _significant(((left + right) / 2 - x) / prior.w, across)
-    y += _CENTRE_GAIN * prior.h * _significant(((top + bottom) / 2 - y) / prior.h, down)
+    x += prior.w * _significant(((left + right) / 2 - x) / prior.w, across)
+    y += prior.h * _significant(((top + bottom) / 2 - y) / prior.h, down)
     wider = _significant(math.log(max((right - left) / prior.w, 0.1)), across)
     taller = _significant(math.log(max((bottom - top) / prior.h, 0.1)), down)
     scale = _SIZE_GAIN * options.scale * (wider + taller) / 2

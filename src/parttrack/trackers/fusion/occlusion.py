@@ -57,9 +57,13 @@ def _errors(features: Doubles, templates: Doubles) -> Doubles:
 
 
 def edge_weights(weights: list[float]) -> list[float]:
-    """The mean weight of the parts along the left, top, right and bottom edges."""
+    """The weight of the parts along the left, top, right and bottom edges, over the best edge's.
+
+    When all four have changed alike, the box is the wrong size rather than partly hidden.
+    """
     sides = weights[::ACROSS], weights[:ACROSS], weights[ACROSS - 1 :: ACROSS], weights[-ACROSS:]
-    return [sum(side) / ACROSS for side in sides]
+    best = max(map(sum, sides)) + 1e-9
+    return [sum(side) / best for side in sides]
 
 
 def placed(box: Box, weights: list[float]) -> tuple[Part, ...]:

@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-LOST_THRESHOLD = 0.2
+LOST_THRESHOLD = 0.25
 """Below this confidence the object is lost."""
-FOUND_THRESHOLD = 0.3
+FOUND_THRESHOLD = 0.33
 """A lost object is found again above this, and the box moves to another place only above it."""
 DOUBT_THRESHOLD = 0.45
 """Below this other places are tried as well, and less is learned."""
