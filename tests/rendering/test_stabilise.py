@@ -78,6 +78,17 @@ def test_a_mark_that_is_lost_and_found_makes_no_jump(tmp_path):
     assert remarks[0] == "Object 3 was lost on frames 10-19."
 
 
+def test_an_occluded_mark_is_left_out_while_two_others_hold_the_picture(tmp_path):
+    poses = shaking(0.01)
+    dragged = [
+        replace(row, box=row.box.shifted(3 * (row.frame - 9), 0), state=parttrack.State.OCCLUDED)
+        if row.id == 3 and row.frame >= 10
+        else row
+        for row in marked(poses, MARKS)
+    ]
+    assert shake(stabilised(tmp_path, poses, dragged)[0]).max() < 0.3
+
+
 def test_frames_with_nothing_to_hold_are_named(tmp_path):
     poses = shaking()
     rows = marked(poses, MARKS[:1], lost={(1, 10), (1, 11)})

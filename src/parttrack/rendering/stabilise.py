@@ -10,8 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from parttrack.analysis.stretches import DOUBTFUL_BELOW
 from parttrack.geometry import Box
 from parttrack.io.track_table import (
+    OCCLUDED,
+    RowArray,
     TrackTable,
     boxes_of,
     centres_of,
@@ -75,16 +78,18 @@ class Stabiliser:
     def __init__(self, track: TrackTable, size: tuple[int, int] | None = None) -> None:
         """With a `size`, the video is a crop of that size round the objects."""
         source = track.source
-        self._rows = track.table[is_located(track.table)]
-        if missing := set(track.ids) - set(self._rows["id"].tolist()):
+        located = track.table[is_located(track.table)]
+        if missing := set(track.ids) - set(located["id"].tolist()):
             raise ValueError(f"{track.name} has no box for object {min(missing)}.")
+        self._rows = _dependable(located)
+        self._frames = self._rows["frame"].copy()
         self._aspect = float(source.pixel_aspect)
         self._picture = complex(source.width * self._aspect, source.height)
         self._size = size or (source.width, source.height)
         self._box_size = float(np.median(np.sqrt(self._rows["w"] * self._rows["h"])))
         self.remarks: list[str] = []
         self._choose_view(*self._plan(source.count()), round_objects=size is not None)
-        if len(loose := np.setdiff1d(np.arange(source.count()), self._rows["frame"])):
+        if len(loose := np.setdiff1d(np.arange(source.count()), self._frames)):
             self.remarks.append(
                 f"There is no box to hold on {describe_frames(loose, 8)}, so the shake remains."
             )
@@ -93,7 +98,7 @@ class Stabiliser:
 
     def measure(self, frame: int, canvas: Canvas) -> None:
         """Find the frame's pose, before anything is painted on it. Frames come in order."""
-        first, end = self._rows["frame"].searchsorted([frame, frame + 1])
+        first, end = self._frames.searchsorted([frame, frame + 1])
         picture, earlier, self._marks = Frame(canvas.planes[0]), self._marks, {}
         for id, *box in tuples(self._rows[first:end], "id x y w h"):
             if id in earlier:
@@ -131,7 +136,7 @@ class Stabiliser:
                 "The objects move against each other, so none is quite still. Choose fixed ones "
                 "with --id."
             )
-        square, at = (self._aspect, 1j), self._rows["frame"]
+        square, at = (self._aspect, 1j), self._frames
         centres, halves = centres_of(self._rows) @ square, boxes_of(self._rows)[:, 2:] @ square / 2
         points = (centres + [[0], [-1], [1]] * halves - self._shifts[at]) / self._factors[at]
         return _bounds(points), _bounds(points[0])
@@ -167,6 +172,12 @@ class Stabiliser:
                 "A smaller view, with --follow WxH, may avoid them."
             )
         self._corner = complex(view.x, view.y)
+
+
+def _dependable(rows: RowArray) -> RowArray:
+    """Without occluded or doubtful boxes on the frames where two others can hold the picture."""
+    clear = (rows["state"] != OCCLUDED) & (rows["confidence"] >= DOUBTFUL_BELOW)
+    return np.asarray(rows[clear | (np.bincount(rows["frame"], clear)[rows["frame"]] < 2)])
 
 
 def _bounds(points: NDArray[np.complex128]) -> Box:
