@@ -13,10 +13,10 @@ from parttrack.synthetic import Scene
 MARKS = {2: (0, 0), 3: (2, 0), 4: (2, 1.5), 5: (0, 1.5)}  # by id, in metres, with y up
 
 
-def filmed(x: float, y: float, time: float) -> parttrack.Box:
+def filmed(x: float, y: float, time: float) -> tuple[float, ...]:
     """In place of your own footage: where an unsteady camera shows a point of the wall."""
     zoom, shake = 200 + 10 * time, 4 * math.sin(15 * time)
-    return parttrack.Box.around(80 + zoom * x + shake, 380 - zoom * y + shake, 36, 36)
+    return 62 + zoom * x + shake, 362 - zoom * y + shake, 36, 36
 
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):

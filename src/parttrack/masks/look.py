@@ -34,7 +34,8 @@ class Look(NamedTuple):
 
 def look(network: Network, frame: Frame, box: Box) -> Look:
     """Look at the object in `box`, which must lie within the picture."""
-
+    if not box.area:
+        return Look(Box(0, 0, 0, 0), np.zeros((0, 0), np.float32), 0.0)
     left, top, right, bottom = box.scaled(_REACH).intersection(frame.bounds).corners
     left, top = math.floor(left), math.floor(top)
     window = Box(left, top, math.ceil(right) - left, math.ceil(bottom) - top)

@@ -9,11 +9,9 @@ import numpy as np
 from parttrack import sam2
 from parttrack.arrays import Floats, Mask
 from parttrack.geometry import Box
-from parttrack.masks.look import look
 from parttrack.masks.object_mask import ObjectMask
 from parttrack.media.frames import Bytes
 from parttrack.sam2.weights import Folder
-from parttrack.vision.frame import Frame
 
 _SIZE = 448
 _AGREEING_IOU = 0.5
@@ -35,16 +33,16 @@ class Segmenter:
 
     def segment(self, rgb: Bytes, boxes: Sequence[Box]) -> list[ObjectMask]:
         """A mask for each of `boxes` on `rgb`, which is (height, width, 3) bytes, red first."""
+        # These load Numba, which an export without masks should not wait for.
+        from parttrack.masks.look import look
+        from parttrack.vision.frame import Frame
+
         frame = Frame(rgb)
-        claims = [self._claim(frame, Box(*box).intersection(frame.bounds)) for box in boxes]
+        seen = [Box(*box).intersection(frame.bounds) for box in boxes]
+        claims = [_Claim(box, *look(self._network, frame, box)) for box in seen]
         for smaller, larger in combinations(sorted(claims, key=lambda claim: claim.area), 2):
             _share_out(smaller, larger)
         return [claim.mask() for claim in claims]
-
-    def _claim(self, frame: Frame, box: Box) -> "_Claim":
-        if not box.area:
-            return _Claim(box, Box(0, 0, 0, 0), np.zeros((0, 0), np.float32), 0.0)
-        return _Claim(box, *look(self._network, frame, box))
 
 
 @dataclass
