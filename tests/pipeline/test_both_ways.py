@@ -170,6 +170,27 @@ def test_the_next_object_through_the_door_is_not_the_one_that_left(street):
         assert list(editable.rows()) == plain == [r for n in range(60) for r in editable.rows_on(n)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_any_edits_among_objects_that_come_and_go_end_in_a_plain_runs_rows(street, seed):
+    def cars(n):
+        lanes = [(n, 20), (n + 6, 40)]
+        return [(163 + 3 * (m % 14), y) for m, y in lanes if m % 14 < 10]
+
+    folder = save_images(street.with_name("road"), [squares(*cars(n)) for n in range(36)])
+    editable, keys, rng = EditableTrack(open_source(folder)), {}, np.random.default_rng(seed)
+    for _ in range(10):
+        frame, id = rng.integers([0, 1], [36, 4]).tolist()
+        if len(keys) > 2 and rng.random() < 0.3:
+            del keys[list(keys)[rng.integers(len(keys))]]
+        else:
+            box = square(*rng.choice(cars(frame))) if rng.random() < 0.85 else None
+            keys[frame, id] = Keyframe(frame, id, box)
+        backward = bool(rng.random() < 0.8)
+        editable.set_keyframes(keys.values(), backward=backward)
+        list(editable.compute())
+        assert list(editable.rows()) == list(track(folder, keys.values(), backward=backward))
+
+
 def test_a_run_that_is_stopped_between_the_passes_gives_the_forward_rows(street):
     keys = [Keyframe(n, 1, square(*passer_by(n))) for n in (20, 39)]
     run, calls = Run.open(street, keys, Settings()), []

@@ -1,7 +1,6 @@
 """A track that is kept up to date while its keyframes are edited."""
 
 import threading
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Container, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
@@ -18,7 +17,7 @@ from parttrack.pipeline.packed_parts import pack_parts, parts_for
 from parttrack.pipeline.passes import Step
 from parttrack.pipeline.returns import Origin, without_false_returns
 from parttrack.pipeline.scheduler import run_passes
-from parttrack.pipeline.segments import Segment, Settings, plan
+from parttrack.pipeline.segments import Segment, SegmentIndex, Settings, plan
 from parttrack.trackers.avoidance import EVERYWHERE
 from parttrack.trackers.registry import DEFAULT_TRACKER
 
@@ -46,23 +45,6 @@ class _Merge(NamedTuple):
     rows: list[Row]
 
 
-class _SegmentIndex:
-    """Finds the segments on a frame without going through them all."""
-
-    def __init__(self, segments: Iterable[Segment]) -> None:
-        self._lanes: dict[tuple[int, bool], list[Segment]] = {}
-        for segment in sorted(segments, key=lambda s: (s.keyframe.id, s.backward, s.lowest)):
-            self._lanes.setdefault((segment.keyframe.id, segment.backward), []).append(segment)
-
-    def on(self, frame: int, id: int | None = None) -> Iterator[tuple[Segment, int]]:
-        """In order of id, forward first, each with the index of the frame's row in it."""
-        names = self._lanes if id is None else [(id, False), (id, True)]
-        for lane in filter(None, map(self._lanes.get, names)):
-            segment = lane[bisect_right(lane, frame, key=lambda s: s.lowest) - 1]
-            if frame in (frames := segment.frames):
-                yield segment, frames.index(frame)
-
-
 class EditableTrack:
     """Holds rows in memory, and after an edit tracks again only what the edit can change.
 
@@ -81,7 +63,7 @@ class EditableTrack:
         self._settings = Settings(tracker=tracker, options=options or {})
         self._rows: dict[Segment, list[Row]] = {}
         """Each segment's rows so far, from its keyframe outward."""
-        self._index = _SegmentIndex(())
+        self._index = SegmentIndex(())
         self._merges: dict[Segment, _Merge] = {}
         """By backward segment."""
         self._parts: dict[tuple[int, bool, int], bytes] = {}
@@ -118,7 +100,7 @@ class EditableTrack:
             turned = _covered_backward(self._rows.keys() - after.keys()) ^ _covered_backward(
                 after.keys() - self._rows.keys()
             )
-            self._rows, self._index = after, _SegmentIndex(after)
+            self._rows, self._index = after, SegmentIndex(after)
             self._merges = {s: merge for s, merge in self._merges.items() if s in after}
             for segment, boxes in removed:
                 for frame in boxes:

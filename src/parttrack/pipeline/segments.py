@@ -1,6 +1,7 @@
 """From keyframes to segments: which tracker follows which object over which frames."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
@@ -74,6 +75,23 @@ class Segment(NamedTuple):
         if self.backward:
             return range(self.keyframe.frame - 1, self.last - 1, -1)
         return range(self.keyframe.frame, self.last + 1)
+
+
+class SegmentIndex:
+    """Finds the segments on a frame without going through them all."""
+
+    def __init__(self, segments: Iterable[Segment]) -> None:
+        self._lanes: dict[tuple[int, bool], list[Segment]] = {}
+        for segment in sorted(segments, key=lambda s: (s.keyframe.id, s.backward, s.lowest)):
+            self._lanes.setdefault((segment.keyframe.id, segment.backward), []).append(segment)
+
+    def on(self, frame: int, id: int | None = None) -> Iterator[tuple[Segment, int]]:
+        """In order of id, forward first, each with the index of the frame's row in it."""
+        names = self._lanes if id is None else [(id, False), (id, True)]
+        for lane in filter(None, map(self._lanes.get, names)):
+            segment = lane[bisect_right(lane, frame, key=lambda s: s.lowest) - 1]
+            if frame in (frames := segment.frames):
+                yield segment, frames.index(frame)
 
 
 def plan(keyframes: Iterable[Keyframe], source: Source, settings: Settings) -> list[Segment]:
