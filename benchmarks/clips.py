@@ -9,6 +9,7 @@ import tempfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import cv2
@@ -168,6 +169,7 @@ def _covered(clip, other, least, most):
 
 def disturbed(clips, disturb):
     """Each clip, disturbed with the pictures of one from another sequence."""
-    clips = list(clips)
-    others = clips[len(clips) // 3 :] + clips[: len(clips) // 3]
-    return map(disturb, clips, others)
+    groups = [list(group) for _, group in groupby(clips, lambda clip: clip.sequence)]
+    for number, group in enumerate(groups):
+        other = groups[(number + len(groups) // 3) % len(groups)][0]
+        yield from (disturb(clip, other) for clip in group)

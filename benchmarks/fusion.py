@@ -45,14 +45,17 @@ def calibration(data):
     for clip in clips.whole_sequences(data, clips.CONFIRMING):
         results, _ = paired.follow(clip, parttrack.create())
         iou = overlaps(np.array([result.box for result in results]), clip.truth)
-        rows += zip((result.confidence for result in results), iou, strict=True)
-    confidence, iou = np.transpose(rows)
+        rows += [(one.confidence, one.found, at) for one, at in zip(results, iou, strict=True)][1:]
+    confidence, found, iou = np.transpose(rows)
+    print(
+        f"\nFrames with a box off the object: {np.mean(found * (iou < paired.OFF_THE_OBJECT)):.3f}"
+    )
     print(f"\nSpearman, confidence and IoU: {spearmanr(confidence, iou)[0]:.2f}\n")
     print(
         "| Confidence | Share of frames | Mean IoU | Share with IoU under 0.1 |\n|---|--:|--:|--:|"
     )
     for low in (0.0, 0.2, 0.4, 0.6, 0.8):
-        band = iou[(confidence >= low) & (confidence <= low + 0.2)]
+        band = iou[(confidence >= low) & (confidence < low + 0.2)]
         shares = len(band) / len(iou), band.mean(), (band < 0.1).mean()
         print(f"| {low} to {low + 0.2:.1f} |", " | ".join(f"{value:.2f}" for value in shares), "|")
 

@@ -102,7 +102,7 @@ def fit(rows):
     """
     torch.manual_seed(0)
     features, iou = torch.tensor(rows[:, :-1]).float(), torch.tensor(rows[:, -1]).float()
-    names = [*scoring.Appearance._fields, *scoring.Context._fields]
+    names = [*scoring.Evidence._fields, *scoring.Context._fields]
     signs = torch.ones(features.shape[1])
     signs[[names.index(name) for name in AGAINST]] = -1
     spread, mean = torch.std_mean(features, 0)

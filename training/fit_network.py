@@ -143,7 +143,7 @@ def main():
             print(f"{step}, {time.process_time():.0f} s: {summary(rows)}")
             print(f"  held out: {summary([a | b for a, b in checks])}", flush=True)
             rows = []
-            torch.save(network.state_dict(), arguments.output.with_suffix(".pt"))
+            torch.save(network.state_dict(), arguments.folder / "checkpoint.pt")
             save(network, arguments.output)
 
 

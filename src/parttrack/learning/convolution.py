@@ -85,6 +85,8 @@ def convolve(
     pad = (size - 1) // 2
     padded = _padded(source, pad) if pad else source
     rows, columns, row_step = height // stride, width // stride, (width + 2 * pad) * inputs
+    if columns % TILE or outputs % LANES or weights.shape[2:] != (inputs, outputs):
+        raise ValueError("The layer's shape does not fit its input, or is not whole tiles.")
     out, step = np.empty((rows, columns, outputs), real), stride * inputs
     for lane in range(0, outputs, LANES):
         for y in range(rows):

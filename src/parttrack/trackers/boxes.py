@@ -23,10 +23,14 @@ def as_box(value: Any) -> Box:
     return Box(x, y, w, h)
 
 
+def is_finite(box: Box) -> bool:
+    return all(map(math.isfinite, box))
+
+
 def checked_box(value: Any, width: int, height: int) -> Box:
     """`value` as a `Box`, unchanged, if it can be tracked in a frame of this size."""
     box = as_box(value)
-    if not all(map(math.isfinite, box)):
+    if not is_finite(box):
         fault = "all four numbers must be finite"
     elif min(box.w, box.h) < SMALLEST_SIDE:
         fault = f"its width and height must be at least {SMALLEST_SIDE:g} pixels"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parttrack.geometry import Box
-from parttrack.trackers.boxes import as_box, checked_box
+from parttrack.trackers.boxes import as_box, checked_box, is_finite
 from parttrack.trackers.options import TrackerOptions
 from parttrack.trackers.result import Result
 from parttrack.vision.frame import Frame, Levels
@@ -78,17 +78,17 @@ class Tracker(TrackerOptions, ABC):
     ) -> Result:
         """Find the object in the next frame.
 
-        `hint` says where to look, for callers who know. `avoid` holds other objects' boxes: an
-        object that is lost is not found again on one of them.
+        `hint` says where to look, for callers who know. `avoid` holds other objects' boxes,
+        which this one is not to take over. One of NaN, for an absent object, is ignored.
         """
         engine, checked = self._resume(frame)
         guess = None if hint is None else checked_box(hint, checked.width, checked.height)
-        others = [box if isinstance(box, Box) else as_box(box) for box in avoid]
+        others = [box for box in map(as_box, avoid) if is_finite(box)]
         engine.update(checked, guess, others)
         return engine.result
 
     def correct(self, frame: Picture, box: BoxLike) -> Result:
-        """Move to `box`, clear the velocity and learn the box, keeping older knowledge.
+        """Move to `box`, clear the velocity and learn the box, keeping some of the model.
 
         `frame` becomes the previous frame. No earlier update is undone: to forget, call `init`.
         """

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from parttrack.geometry import Box
 from parttrack.trackers.avoidance import EVERYWHERE, AvoidedBoxes
-from parttrack.trackers.boxes import as_box
+from parttrack.trackers.boxes import as_box, is_finite
 from parttrack.trackers.contract import BoxLike, Picture, Tracker
 from parttrack.trackers.registry import DEFAULT_TRACKER, create
 from parttrack.trackers.result import Result
@@ -82,7 +82,8 @@ class MultiTracker(Mapping[Hashable, Result]):
 
         `others` holds the boxes, on this frame and by id, of objects that are followed elsewhere.
         """
-        located = {id: as_box(box) for id, box in (others or {}).items()}
+        elsewhere = {id: as_box(box) for id, box in (others or {}).items()}
+        located = {id: box for id, box in elsewhere.items() if is_finite(box)}
         lost = [id for id, result in self._results.items() if not result.found]
         # Objects in sight know only where the rest were before, so their order cannot matter.
         in_sight = [id for id, result in self._results.items() if result.found]

@@ -23,8 +23,6 @@ class Motion(NamedTuple):
 
     factor: complex = 1 + 0j
     shift: complex = 0j
-    agreement: float = 0.0
-    """The share of the picture that moves this way. It is near 0 across a cut."""
 
     def moved(self, point: complex) -> complex:
         return self.factor * point + self.shift
@@ -57,8 +55,8 @@ class Camera:
         flow = track_points(Pyramid(self._previous), Pyramid(self._current), self._points)
         factor, shift, agreement = common_motion(flow.start, flow.end, flow.error)
         if agreement < _LEAST_AGREEMENT:
-            return Motion(agreement=agreement)
-        return Motion(factor, shift * self._step, agreement)
+            return Motion()
+        return Motion(factor, shift * self._step)
 
 
 @kernel

@@ -2,7 +2,6 @@
 
 The kernels address a flat buffer by strides, so that one compiled version serves every memory
 layout without a copy. Indices are unsigned because Numba's test for negative ones stops loops
-from parttrack.arrays import Doubles, Floats, Integers, Mask
 from vectorising.
 """
 

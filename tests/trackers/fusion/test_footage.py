@@ -109,3 +109,25 @@ def test_a_whole_object_that_touches_the_border_does_not_grow():
     )
     assert results[-1].found
     assert overlap.min() > 0.75
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_box_from_the_border_does_not_stretch_to_where_the_object_is_found_again(seed):
+    path = (
+        [Box(0, 100, 40, 40)] * 3 + [None] * 4 + glide((200, 100, 40, 40), (214, 100, 40, 40), 14)
+    )
+    scene = Scene([path, [(70, 98, 60, 44)] * len(path)], seed=seed, noise=2)
+    assert follow_scene("fusion", scene)[1][-1] > 0.75
+
+
+def test_the_size_does_not_zigzag_during_a_steady_zoom():
+    results, _ = follow_scene("fusion", Scene([glide((130, 100, 40, 40), (120, 90, 60, 60), 40)]))
+    assert np.diff([result.box.w for result in results]).min() > -0.2
+
+
+def test_an_absent_objects_box_blocks_nothing():
+    scene = Scene([[START] * 8 + [None] * 6 + [START] * 6], noise=2)
+    tracker = parttrack.create()
+    tracker.init(scene[0], START)
+    *_, last = (tracker.update(frame, avoid=[[np.nan] * 4]) for frame in list(scene)[1:])
+    assert last.found

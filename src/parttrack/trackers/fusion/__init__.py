@@ -11,7 +11,7 @@ from parttrack.vision.frame import Frame
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FusionTracker(FusionOptions, Tracker):
-    """Follows position, width, height and turn, says when the object is hidden or lost, and finds
+    """Follows position, width and height, says when the object is hidden or lost, and finds
     it again. The defaults suit all footage; each option turns one piece off."""
 
     def _start_engine(self, frame: Frame, box: Box) -> Engine:

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from parttrack.geometry import Box
-from parttrack.trackers.fusion.box_filter import filtered
+from parttrack.trackers.fusion.box_estimation import estimated_box
 from parttrack.trackers.fusion.localiser import Localiser, Response
 from parttrack.trackers.fusion.network import pooled
 from parttrack.trackers.fusion.options import FusionOptions
-from parttrack.trackers.fusion.parts import Measurement, PartModel, View
-from parttrack.trackers.fusion.scoring import Appearance, Scorer
+from parttrack.trackers.fusion.parts import View, VotedBox, VotingParts
+from parttrack.trackers.fusion.scoring import Evidence, Scorer
 from parttrack.trackers.fusion.states import DOUBT_THRESHOLD, STEADY_THRESHOLD
 from parttrack.vision.frame import Frame
 
@@ -25,8 +25,8 @@ class Observation(NamedTuple):
 
     box: Box
     response: Response
-    measurement: Measurement
-    evidence: Appearance
+    measurement: VotedBox
+    evidence: Evidence
     voted: bool = True
     """False if the measurement and the evidence are carried over from the previous frame."""
 
@@ -35,7 +35,7 @@ class AppearanceModel:
     scorer: Scorer
     steady: Observation | None
     """The previous frame's, if it may stand for this one too."""
-    _parts: PartModel
+    _parts: VotingParts
     _age: int
     """Of the recent view, in frames."""
 
@@ -61,12 +61,12 @@ class AppearanceModel:
         measured = self._parts.measure(frame, place)
         box = place
         if refine and self._options.parts:
-            box = filtered(place, measured, frame.bounds, self._options)
+            box = estimated_box(place, measured, frame.bounds, self._options)
         votes, seen = measured.votes, place.intersection(frame.bounds)
         outline, hidden, first_match, first_mismatch, recent_match = pooled(
             votes.cells, votes.corners, 1
         )[0].tolist()
-        evidence = Appearance(
+        evidence = Evidence(
             *response.correlations(box),
             self.localiser.colour_similarity(response, box),
             votes.presence,
@@ -112,5 +112,5 @@ class AppearanceModel:
 
     def _anchor(self, frame: Frame, box: Box, *, given: bool) -> None:
         self.steady = None
-        self._parts, self._age = PartModel(frame, box, given=given), 0
+        self._parts, self._age = VotingParts(frame, box, given=given), 0
         self.scorer = Scorer(self.observe(frame, self.localiser.respond(frame, box), box).evidence)

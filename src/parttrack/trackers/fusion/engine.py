@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.fusion import states
 from parttrack.trackers.fusion.appearance import AppearanceModel
-from parttrack.trackers.fusion.box_filter import without_lag
+from parttrack.trackers.fusion.box_estimation import without_lag
 from parttrack.trackers.fusion.entering import Entrance
 from parttrack.trackers.fusion.motion import MotionModel, distance
 from parttrack.trackers.fusion.occlusion import PART_COUNT, placed
@@ -18,6 +18,7 @@ from parttrack.vision.frame import Frame
 
 _AT_THE_EDGE = 0.75  # share of the box in the frame
 _TOUCHING_TRUST = 0.02  # of a step, for the velocity
+_NUDGED = 0.3  # IoU: a box that is steered further does not keep its velocity
 _BRIEF_LOSS = 2  # frames, over which the velocity still holds
 
 
@@ -50,16 +51,20 @@ class FusionEngine:
             self._accept(frame, best, status.phase)
         else:
             self._coast(frame, expected, near)
+        if hint or not status.phase.found or not self._options.scale:
+            self._entrance.close()
         self._status = status
         clear = status.phase is Phase.TRACKING and self.result.state is State.TRACKING
         self._stillness.note(frame, self.result.box if clear else None)
 
     def steer(self, box: Box) -> None:
         """Go on from `box`, which another model has measured on the latest frame."""
-        if self._status.phase.found:
+        if self._status.phase.found and box.iou(self._motion.box) > _NUDGED:
             self._motion.box = box
         else:
             self._motion.jump(box)
+            self._entrance.close()
+        if not self._status.phase.found:
             self._status = Status(Phase.DOUBTFUL, states.DOUBT_THRESHOLD)
         self._stillness.release()
         self._appearance.steady = None
@@ -130,7 +135,10 @@ class FusionEngine:
             self._appearance.learn(frame, best.seen, confidence, occluded=occluded)
             if phase is Phase.TRACKING:
                 self._search.learn(frame, box)
-            box = without_lag(box, best.seen.response.window.box)
+            looked_for = best.seen.response.window.box
+            box = (
+                without_lag(box, looked_for) if best.seen.voted else self.result.box.centred_on(box)
+            )
         state = State.OCCLUDED if occluded else State.TRACKING
         self.result = Result(box, state, confidence, placed(box, weights))
 

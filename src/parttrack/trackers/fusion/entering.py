@@ -16,7 +16,7 @@ _STRIP = 0.08  # of the box's side, plus two pixels
 _SAMPLES = 24
 _FOREIGN_SHARE = 0.15  # of a strip's pixels, whose colours the ground beside it lacks
 _STANDING_STILL = 0.06  # the strip's change in place, over its change when moved with the object
-_MOST_GROWTH = 8.0
+_MOST_STEP, _MOST_GROWTH = 2.5, 8.0  # times the area: at once, and in all
 
 
 class Entrance:
@@ -34,6 +34,10 @@ class Entrance:
             side: _border_strip(frame, box, side) for side in touching if side ^ 2 not in touching
         }
 
+    def close(self) -> None:
+        """Stop growing the box: the object has jumped, so what lies behind it is not more of it."""
+        self._strips.clear()
+
     def grown(self, frame: Frame, box: Box) -> Box:
         """`box`, out to each border that the object still reaches."""
         for side, (region, before) in list(self._strips.items()):
@@ -44,10 +48,12 @@ class Entrance:
             moved = frame.grey(_strip(region, frame, side, gap, _depth(region, side)), before.shape)
             in_place = np.var(frame.grey(region, before.shape) - before)
             stands_still = in_place < _STANDING_STILL * np.var(moved - before)
-            if stands_still or box.area > self._most_area or _is_ground(frame, strip, side):
+            extended = _strip(box, frame, side, 0, gap + _depth(box, side))
+            too_large = extended.area > min(self._most_area, _MOST_STEP * box.area)
+            if stands_still or too_large or _is_ground(frame, strip, side):
                 del self._strips[side]
             else:
-                box = _strip(box, frame, side, 0, gap + _depth(box, side))
+                box = extended
                 self._strips[side] = _border_strip(frame, box, side)
         return box
 

@@ -36,7 +36,7 @@ class Encoding(NamedTuple):
     embedding: Maps
 
 
-class Memory(NamedTuple):
+class RememberedView(NamedTuple):
     """A view as the weights of two layers: one scores its cells, and one reads them."""
 
     keys: NDArray[real]
@@ -68,9 +68,9 @@ class PartNetwork:
         maps += rectify(self._layer("context", maps))
         return Encoding(maps, _unit_keys(self._layer("embedding", maps)))
 
-    def remember(self, slot: int, view: Encoding, box: Corners, bounds: Corners) -> Memory:
+    def remember(self, slot: int, view: Encoding, box: Corners, bounds: Corners) -> RememberedView:
         """`slot` is `FIRST` or `RECENT`, and `bounds` are the frame's."""
-        return Memory(*_memory(view.embedding, box, bounds, *self._matching[slot]))
+        return RememberedView(*_memory(view.embedding, box, bounds, *self._matching[slot]))
 
     def vote(
         self,
@@ -78,7 +78,7 @@ class PartNetwork:
         likelihood: NDArray[real],
         prior: Corners,
         bounds: Corners,
-        memories: tuple[Memory, Memory],
+        memories: tuple[RememberedView, RememberedView],
     ) -> Votes:
         """`prior` is the box around which the crop was taken."""
         queries = _queries(view.embedding, prior)

@@ -14,7 +14,7 @@ class FusionOptions(TrackerOptions):
     aspect: bool = True
     """Let width and height change separately."""
     parts: bool = True
-    """Let the parts move the box and report occlusion."""
+    """Let the parts vote for the box's edges, and so for its size, and report occlusion."""
     camera: bool = True
     """Measure the camera's motion and allow for it."""
     search: bool = True

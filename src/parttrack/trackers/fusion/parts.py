@@ -26,7 +26,7 @@ class View(NamedTuple):
         return pooled(self.encoding.embedding, self.crop.corners(box), CELLS_ACROSS)
 
 
-class Measurement(NamedTuple):
+class VotedBox(NamedTuple):
     view: View
     votes: Votes
     box: Box
@@ -38,7 +38,7 @@ class Measurement(NamedTuple):
     """Of the parts of the box that was expected, row by row."""
 
 
-class PartModel:
+class VotingParts:
     """Remembers two views of the object: the one that the user gave, and a recent one."""
 
     def __init__(self, frame: Frame, box: Box, *, given: bool = True) -> None:
@@ -55,7 +55,7 @@ class PartModel:
             seen = corners(box.intersection(frame.bounds))
             self._margins = np.subtract(seen, self.measure(frame, box).votes.corners)
 
-    def learn_parts(self, measured: Measurement) -> None:
+    def learn_parts(self, measured: VotedBox) -> None:
         self._templates.learn(measured.features, measured.weights)
 
     def remember(self, view: View, box: Box) -> None:
@@ -69,7 +69,7 @@ class PartModel:
         )
         self._colours = colour_model(*self._first, crop, seen)
 
-    def measure(self, frame: Frame, prior: Box) -> Measurement:
+    def measure(self, frame: Frame, prior: Box) -> VotedBox:
         """Let the parts of whatever lies at `prior` vote."""
         view = View.around(frame, prior)
         crop, (x, y, w, h) = view.crop, view.crop.region
@@ -81,4 +81,4 @@ class PartModel:
         box = Box.around(x + w * (left + right) / 2, y + h * (top + bottom) / 2, width, height)
         errors = tuple(error * side for error, side in zip(votes.errors, (w, h, w, h), strict=True))
         features = view.features(prior)
-        return Measurement(view, votes, box, errors, features, self._templates.weights(features))
+        return VotedBox(view, votes, box, errors, features, self._templates.weights(features))

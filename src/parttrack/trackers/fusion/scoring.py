@@ -16,7 +16,7 @@ _LEARNING_RATE = 0.03
 _FEATURELESS = 0.3  # the filter's response to the very view that it learned
 
 
-class Appearance(NamedTuple):
+class Evidence(NamedTuple):
     """How much a candidate looks like the object."""
 
     correlation: float
@@ -59,28 +59,28 @@ class Context(NamedTuple):
 class Scorer:
     """Keeps the evidence that this object usually gives: a flag gives less than a parked car."""
 
-    def __init__(self, given: Appearance) -> None:
+    def __init__(self, given: Evidence) -> None:
         self.usual = given
         self.ceiling = min(max(given.correlation / _FEATURELESS, 0.0), 1.0)
         """The highest confidence. It is near 0 if the user's box held nothing to recognise."""
         self._updates = 0
 
-    def features(self, seen: Appearance, context: Context) -> Doubles:
+    def features(self, seen: Evidence, context: Context) -> Doubles:
         usual = self.usual
         correlation = min(seen.correlation / max(usual.correlation, 0.1), 1.5)
         colour = min(seen.colour / max(usual.colour, 0.1), 1.2)
         return np.array([*seen, *context, correlation, colour, usual.quality])
 
-    def confidence(self, seen: Appearance, context: Context) -> float:
+    def confidence(self, seen: Evidence, context: Context) -> float:
         layers = weights()
         hidden = np.tanh(self.features(seen, context) @ layers["hidden"] + layers["hidden_biases"])
         return self.ceiling / (1 + math.exp(-(hidden @ layers["output"] + layers["output_bias"])))
 
-    def learn(self, seen: Appearance) -> None:
+    def learn(self, seen: Evidence) -> None:
         self._updates += 1
         rate = max(_LEARNING_RATE, 1 / (self._updates + 1))
         pairs = zip(self.usual, seen, strict=True)
-        self.usual = Appearance(*[old + rate * (new - old) for old, new in pairs])
+        self.usual = Evidence(*[old + rate * (new - old) for old, new in pairs])
 
 
 @cache

@@ -21,7 +21,7 @@ from parttrack.vision.frame import Frame
 # The budget of one frame: further windows for the localiser, and new places for the parts.
 _WINDOWS, _EXAMINED_IN_DOUBT, _EXAMINED_WHEN_LOST = 3, 1, 2
 _PROPOSAL_REACH = 0.6  # of the object's size
-_BACKGROUND = 0.8
+_BACKGROUND = 0.8  # a place this unchanged since the object was elsewhere is not the object
 _LONG_LOST = 30  # frames
 
 
@@ -65,8 +65,8 @@ class CandidateSearch:
         self._look_alike.note(localiser, response, others if status.phase.found else ())
         place, _ = self._look_alike.excluded_from(response).peak()
         twin = self._look_alike.touching
-        seen = None if twin else self._appearance.carried_over(response, place)
-        if seen is None:
+        seen = self._appearance.carried_over(response, place)
+        if seen is None or twin:
             seen = self._appearance.observe(frame, response, place, refine=twin is None)
             self._scene.compare(frame)
         candidate = self._scored(frame, seen, expected, status, status.confidence)
@@ -135,7 +135,6 @@ class CandidateSearch:
             left_frame=float(status.left_frame),
         )
         confidence = self._appearance.scorer.confidence(seen.evidence, context)
-        # What was there all along is not the object, however like it.
         return Candidate(seen, context, confidence if context.background < _BACKGROUND else 0.0)
 
 

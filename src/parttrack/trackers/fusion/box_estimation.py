@@ -6,13 +6,13 @@ from parttrack.geometry import Box
 from parttrack.trackers.boxes import LARGEST_IN_FRAMES, SMALLEST_SIDE
 from parttrack.trackers.fusion.occlusion import edge_weights
 from parttrack.trackers.fusion.options import FusionOptions
-from parttrack.trackers.fusion.parts import Measurement
+from parttrack.trackers.fusion.parts import VotedBox
 
 _SIZE_GAIN = 0.42
 _NOISE = 0.8  # of an edge's expected error
 
 
-def filtered(prior: Box, measured: Measurement, bounds: Box, options: FusionOptions) -> Box:
+def estimated_box(prior: Box, measured: VotedBox, bounds: Box, options: FusionOptions) -> Box:
     """`prior` moved toward the measured box."""
     left, top, right, bottom = _weighted_edges(prior, measured, bounds)
     errors = measured.errors
@@ -42,7 +42,7 @@ def _significant(change: float, error: float) -> float:
     return change**3 / (change**2 + (_NOISE * error) ** 2)
 
 
-def _weighted_edges(prior: Box, measured: Measurement, bounds: Box) -> list[float]:
+def _weighted_edges(prior: Box, measured: VotedBox, bounds: Box) -> list[float]:
     """An edge whose parts are hidden moves with the opposite one, so the box keeps its size."""
     pairs = zip(_continued(prior, measured, bounds), prior.corners, strict=True)
     moves, trust = [new - old for new, old in pairs], edge_weights(measured.weights)
@@ -52,7 +52,7 @@ def _weighted_edges(prior: Box, measured: Measurement, bounds: Box) -> list[floa
     ]
 
 
-def _continued(prior: Box, measured: Measurement, bounds: Box) -> list[float]:
+def _continued(prior: Box, measured: VotedBox, bounds: Box) -> list[float]:
     """The measured edges. The parts see nothing beyond the frame, so there the prior's stand."""
     edges = list(measured.box.corners)
     for side, (old, limit) in enumerate(zip(prior.corners, bounds.corners, strict=True)):
