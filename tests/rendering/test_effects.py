@@ -54,6 +54,14 @@ def test_boxes_have_trails_that_stop_at_a_gap(tmp_path, rendered):
     assert np.ptp(pictures[39]) < 12
 
 
+def test_an_object_that_has_left_is_not_tagged_as_lost(tmp_path, rendered):
+    grey = write_clip(tmp_path / "grey.mp4", [np.full_like(CHECKS, 90)] * FRAMES)
+    leaving = [(160 + 4 * n, 50, 16, 20) for n in range(20)]
+    pictures, remarks = rendered(grey, rows_of([*leaving, *["lost"] * 20]))
+    assert np.ptp(pictures[30]) < 12
+    assert "taken to be outside" in remarks[-1]
+
+
 def test_blur_hides_the_box_and_a_margin_and_nothing_else(checks, rendered):
     other = rows_of([(200, 90, 20, 20)] * FRAMES, 2)
     pictures, remarks = rendered(checks, rows_of(WALK) + other, blur=True, ids=[1])

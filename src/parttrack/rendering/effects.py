@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 
+import numpy as np
+
 from parttrack.analysis.remarks import GapRemarks
-from parttrack.analysis.stretches import StretchKind
+from parttrack.analysis.stretches import Stretch, StretchKind
 from parttrack.analysis.tracks import stretches_of
-from parttrack.io.track_table import TrackTable
+from parttrack.io.track_table import LOST, TrackTable
 from parttrack.media.canvas import Canvas
 from parttrack.media.frames import SourceFrame
 from parttrack.rendering.blur import Covers
@@ -62,7 +64,8 @@ class Effects:
         gaps = (each for each in stretches if not (each.id in hidden and each.kind in _BARE))
         self._remarks = GapRemarks(gaps).sentences(track.only(concerned).titles())
         self._covers = Covers(track.only(hidden), stretches, request.margin) if hidden else None
-        self._boxes = None if hidden or request.has_subjects else Boxes(chosen, rate)
+        drawn = _without_outside(chosen, stretches)
+        self._boxes = None if hidden or request.has_subjects else Boxes(drawn, rate)
         self._follow = Follow(chosen, size, rate) if size and not request.stabilise else None
         self._stabiliser = self._outlines = None
         # These two are imported late, since Numba would slow the start of every other render.
@@ -73,7 +76,7 @@ class Effects:
         if request.outline:
             from parttrack.rendering.outlines import Outlines
 
-            self._outlines = Outlines(chosen, request.model)
+            self._outlines = Outlines(drawn, request.model)
         if view := self._stabiliser or self._follow:
             self._remarks += view.remarks
         if self._covers:
@@ -108,3 +111,14 @@ class Effects:
     def remarks(self) -> list[str]:
         """What the user should know of the video so far."""
         return self._remarks + (self._outlines.masks.remarks() if self._outlines else [])
+
+
+def _without_outside(track: TrackTable, stretches: Iterable[Stretch]) -> TrackTable:
+    """Without the rows of objects that are outside the picture, which would be tagged as lost."""
+    table, kept = track.table, np.ones(len(track.table), bool)
+    frames = table["frame"].copy()
+    for id, first, last, kind, _ in stretches:
+        if kind is StretchKind.OUTSIDE:
+            rows = slice(*frames.searchsorted([first, last + 1]))
+            kept[rows] &= (table["id"][rows] != id) | (table["state"][rows] != LOST)
+    return replace(track, table=table[kept])
