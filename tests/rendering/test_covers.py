@@ -101,7 +101,8 @@ def test_a_box_that_may_have_left_with_a_passer_by_clears_nothing(covers_of, ord
     face = Box(100, 80, 20, 24)
     boxes = [*[face] * 20, *(face.shifted(4 * n, 0) for n in range(54)), *["lost"] * 46][::order]
     frames = range(FRAMES)[::order]
-    unsure, passing = [(frames[20:], 0.75)], frames[20:24]
+    passing = frames[20:24]
+    unsure = [(frames[20:], 0.75), (passing, 0.6)]
     covers = covers_of(track(boxes, unsure, frames[:1], occluded=passing))
     assert not listed(covers, "outside")
     assert covers.at(frames[-1]) == [PICTURE]

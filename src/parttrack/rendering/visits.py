@@ -80,7 +80,7 @@ class Visit:
         last = self._boxed[onward][-1]
         frames = np.arange(len(self._signs))[onward]
         frames = frames[: np.argmax(frames == last) + 1]
-        warnings = self._signs | self._occluded
+        warnings = self._signs | (self._occluded & (self._confidence < _SURE))
         if (np.abs(2 * self._centres[last] - picture) + self._sides[last] >= picture).any():
             warnings[frames[-self._frames_in(_LEAVING) :]] = False
         else:  # it is only heading for the edge
