@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from parttrack.cli import main
-from parttrack.exporting.image_sets import Sample
+from parttrack.exporting.image_sets import LabelledFrame
 from parttrack.io.track_files import write_track
 from tests.io.rows import rows_of
 from tests.media.clips import numbered, write_clip
@@ -127,7 +127,7 @@ def test_an_export_may_not_replace_one_of_the_images(capsys):
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
 def test_a_closed_terminal_or_a_kill_leaves_nothing(monkeypatch, name):
     number, before = signal.Signals[name], sorted(Path().iterdir())
-    monkeypatch.setattr(Sample, "jpeg", lambda _: signal.raise_signal(number))
+    monkeypatch.setattr(LabelledFrame, "jpeg", lambda _: signal.raise_signal(number))
     earlier = signal.signal(number, lambda *_: pytest.fail("The export did not handle it."))
     try:
         assert run("export --format yolo -o out") == 128 + number

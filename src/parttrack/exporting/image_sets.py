@@ -38,7 +38,7 @@ class Label(NamedTuple):
     mask: ObjectMask | None
 
 
-class Sample(NamedTuple):
+class LabelledFrame(NamedTuple):
     name: str
     """For its files, without a suffix."""
     frame: SourceFrame
@@ -78,7 +78,9 @@ def class_names(track: TrackTable) -> list[str]:
     return sorted({track.class_name(label) for label in np.unique(track.table["label"])})
 
 
-def samples(job: ExportJob, frames: Integers, *, masks: bool) -> Generator[Sample, None, None]:
+def samples(
+    job: ExportJob, frames: Integers, *, masks: bool
+) -> Generator[LabelledFrame, None, None]:
     """These frames, each with a label for every object in view. Close it."""
     track, source = job.track, job.track.source
     outliner = TrackMasks(track, job.options.model) if masks else None
@@ -96,13 +98,13 @@ def samples(job: ExportJob, frames: Integers, *, masks: bool) -> Generator[Sampl
                 Label(id, track.class_name(label), Box(*box), found.get(id))
                 for id, label, *box in tuples(own, "id label x y w h")
             ]
-            yield Sample(f"{clip}_{frame.index:06d}", frame, labels)
+            yield LabelledFrame(f"{clip}_{frame.index:06d}", frame, labels)
             job.progress(done, len(frames))
     if outliner:
         job.remarks.extend(outliner.remarks(job.options.every))
 
 
-def training_samples(job: ExportJob, *, masks: bool) -> Generator[Sample, None, None]:
+def training_samples(job: ExportJob, *, masks: bool) -> Generator[LabelledFrame, None, None]:
     """The `samples` that would not teach a network that an object is background. Close it."""
     frames, bare, labelled = training_frames(job), [], False
     if np.isin(job.track.visible()["frame"], frames).any():

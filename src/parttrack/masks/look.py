@@ -23,7 +23,7 @@ _COLOUR_FLOOR = 0.2 / BIN_COUNT
 _COLOUR_BLUR, _PLACE_BLUR = 0.5, 1.5  # in bins, and in the crop's pixels
 
 
-class Look(NamedTuple):
+class MaskEstimate(NamedTuple):
     window: Box
     """Whole pixels round the box."""
     logits: Floats
@@ -32,10 +32,10 @@ class Look(NamedTuple):
     """The network's estimate of its overlap with the true mask."""
 
 
-def look(network: Network, frame: Frame, box: Box) -> Look:
+def look(network: Network, frame: Frame, box: Box) -> MaskEstimate:
     """Look at the object in `box`, which must lie within the picture."""
     if not box.area:
-        return Look(Box(0, 0, 0, 0), np.zeros((0, 0), np.float32), 0.0)
+        return MaskEstimate(Box(0, 0, 0, 0), np.zeros((0, 0), np.float32), 0.0)
     left, top, right, bottom = box.scaled(_REACH).intersection(frame.bounds).corners
     left, top = math.floor(left), math.floor(top)
     window = Box(left, top, math.ceil(right) - left, math.ceil(bottom) - top)
@@ -45,7 +45,9 @@ def look(network: Network, frame: Frame, box: Box) -> Look:
     logits = _resampled(coarse, Box(0, 0, *coarse.shape), network.size, network.size)
     logits = _without_specks(logits + _COLOUR_WEIGHT * _colour_logits(image, logits))
     part = _within(window, crop, network.size)
-    return Look(window, _resampled(logits, part, int(window.w), int(window.h)), expected_iou)
+    return MaskEstimate(
+        window, _resampled(logits, part, int(window.w), int(window.h)), expected_iou
+    )
 
 
 def _crop_round(box: Box, frame: Frame) -> Box:

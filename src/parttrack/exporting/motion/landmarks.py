@@ -15,7 +15,7 @@ _ON_A_LINE = "Four of them must form a quadrilateral, with no three on or near o
 
 
 @dataclass(frozen=True)
-class Calibration:
+class LandmarkFit:
     matrices: Doubles
     """A homography for each frame, which is NaN where the landmarks fix none."""
     residuals: Doubles | None
@@ -46,7 +46,7 @@ def _check_places(places: Doubles) -> None:
         raise ValueError(f"These landmarks cannot fix the perspective. {_ON_A_LINE}")
 
 
-def calibrate(centres: Doubles, places: Doubles) -> Calibration:
+def calibrate(centres: Doubles, places: Doubles) -> LandmarkFit:
     """Fit `centres`, which is (frames, landmarks, 2) and NaN where one has no box, to `places`."""
     _check_places(places)
     seen = ~np.isnan(centres[..., 0])
@@ -69,7 +69,7 @@ def calibrate(centres: Doubles, places: Doubles) -> Calibration:
         / np.ptp(centres[first, seen[first]], axis=0).max()
     )
     mirrored = bool(np.linalg.det(matrices[first]) < 0)
-    return Calibration(matrices, residuals if spare.any() else None, float(pixel), mirrored)
+    return LandmarkFit(matrices, residuals if spare.any() else None, float(pixel), mirrored)
 
 
 def _homographies(centres: Doubles, places: Doubles, seen: Mask) -> Doubles:
