@@ -130,7 +130,7 @@ def test_a_backward_pass_finds_nothing_before_its_object_came_in(street):
 def test_a_box_after_an_absent_mark_is_tracked_back_to_where_the_object_came_in(street):
     keys = [Keyframe(2, 1, None), Keyframe(35, 1, square(*passer_by(35)))]
     states = [row.state for row in track(street, keys, backward=True)]
-    assert states == ["absent"] * 16 + ["lost"] * 2 + ["tracking"] * 20
+    assert states == ["absent"] * 18 + ["lost"] * 2 + ["tracking"] * 20
     assert [row.state for row in track(street, keys)] == ["absent"] * 33 + ["tracking"] * 5
 
 

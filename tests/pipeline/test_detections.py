@@ -4,7 +4,7 @@ import pytest
 import parttrack
 from parttrack import Box, MultiTracker, track
 from parttrack.cli import main
-from parttrack.io.detections_file import Detection, read_detections
+from parttrack.io.detections_file import DetectorBox, read_detections
 from parttrack.pipeline.association import Associator
 from tests.pipeline.scenes import save_images, square, squares, use_square_tracker
 
@@ -22,7 +22,7 @@ def ids_reported(pictures, detections, **options):
     associator, reported = Associator(MultiTracker(), **options), []
     for number, picture in enumerate(pictures):
         corners = detections(number)
-        associator.update(picture, corners and [Detection(square(*at)) for at in corners])
+        associator.update(picture, corners and [DetectorBox(square(*at)) for at in corners])
         known = associator.objects
         reported.append([each.id for each in known if each.id and associator.result(each).found])
     return reported
@@ -122,7 +122,7 @@ def test_the_supervision_adapter_gives_those_cars_four_ids():
 )
 def test_mot_lines_count_from_one_and_tables_from_zero(tmp_path, text):
     (tmp_path / "det.txt").write_bytes(text.encode())
-    assert read_detections(tmp_path / "det.txt") == {3: [Detection(Box(10.5, 20, 30, 40))]}
+    assert read_detections(tmp_path / "det.txt") == {3: [DetectorBox(Box(10.5, 20, 30, 40))]}
 
 
 @pytest.mark.parametrize(

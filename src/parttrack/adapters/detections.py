@@ -8,7 +8,7 @@ import numpy as np
 
 from parttrack.adapters.opencv import as_rgb
 from parttrack.geometry import Box
-from parttrack.io.detections_file import Detection
+from parttrack.io.detections_file import DetectorBox
 from parttrack.pipeline.association import FORGET_AFTER, Associator
 from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.registry import DEFAULT_TRACKER
@@ -60,13 +60,13 @@ class SupervisionTracker:
         )
         return self._in_sight()
 
-    def _read(self, detections: Any) -> list[Detection]:
+    def _read(self, detections: Any) -> list[DetectorBox]:
         ids = [0] * len(detections) if detections.class_id is None else detections.class_id.tolist()
         names = detections.data.get("class_name")
         kinds = zip(ids, [""] * len(ids) if names is None else map(str, names), strict=True)
         self._has_names = self._has_names or names is not None
         return [
-            Detection(Box(left, top, right - left, bottom - top), _Class(*kind))
+            DetectorBox(Box(left, top, right - left, bottom - top), _Class(*kind))
             for (left, top, right, bottom), kind in zip(
                 detections.xyxy.tolist(), kinds, strict=True
             )

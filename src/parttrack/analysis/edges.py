@@ -20,7 +20,7 @@ _MAX_CROSSING_FRAMES = 60
 
 
 class _Approach(NamedTuple):
-    """A box's motion toward one edge, in frames from its last sighting."""
+    """A box's motion toward one edge, in frames from when it was last seen."""
 
     reaches: float
     clears: float

@@ -95,7 +95,7 @@ class StretchFinder:
 
 
 @dataclass
-class _Sighting:
+class _BoxRun:
     """Boxes on frames that follow one another."""
 
     head: list[tuple[int, Box]] = field(default_factory=list)
@@ -116,7 +116,7 @@ class _ObjectStretches:
     def __init__(self, id: int, size: Size, below: float, reach_start: int) -> None:
         self._id, self._size, self._below, self._reach_start = id, size, below, reach_start
         self._next = 0
-        self._sighting: _Sighting | None = None
+        self._box_run: _BoxRun | None = None
         self._before: Trail | None = None
         """The credible boxes before the waiting gaps; None at the start or after an absent mark."""
         self._waiting: list[Stretch] = []
@@ -132,7 +132,7 @@ class _ObjectStretches:
         if row.box is not None:
             self._add_box(row, row.box)
         elif row.state is State.ABSENT:
-            self._end_sighting()
+            self._end_box_run()
             self._settle(None)
             self._before = None
             self._emit(Stretch(self._id, first, row.frame, StretchKind.ABSENT))
@@ -144,30 +144,30 @@ class _ObjectStretches:
 
     def finish(self, reach_stop: int, frames: int) -> list[Stretch]:
         self._add_gap(self._next, reach_stop - 1, StretchKind.NO_ROWS)
-        self._end_sighting()
+        self._end_box_run()
         self._settle(None)
         self._emit(Stretch(self._id, reach_stop, frames - 1, StretchKind.NO_ROWS))
         return [*self._done, *self._open.values()]
 
     def _add_gap(self, first: int, last: int, kind: StretchKind) -> None:
         if first <= last:
-            self._end_sighting()
+            self._end_box_run()
             self._wait(Stretch(self._id, first, last, kind))
 
     def _add_box(self, row: Row, box: Box) -> None:
-        sighting = self._sighting = self._sighting or _Sighting()
-        sighting.tail.append((row.frame, box))
-        if len(sighting.head) < TRAIL_LENGTH:
-            sighting.head.append((row.frame, box))
-        sighting.evidence += max(row.confidence - DOUBTFUL_BELOW, 0)
+        run = self._box_run = self._box_run or _BoxRun()
+        run.tail.append((row.frame, box))
+        if len(run.head) < TRAIL_LENGTH:
+            run.head.append((row.frame, box))
+        run.evidence += max(row.confidence - DOUBTFUL_BELOW, 0)
         if row.keyframe:
-            sighting.evidence += _CREDIBLE_EVIDENCE
+            run.evidence += _CREDIBLE_EVIDENCE
             self._keyframes.append(row.frame)
         elif row.confidence < self._below:
             doubt = 1 - row.confidence
             self._wait(Stretch(self._id, row.frame, row.frame, StretchKind.DOUBTFUL, doubt))
-        if sighting.is_credible and len(sighting.head) == TRAIL_LENGTH:
-            self._settle(sighting)
+        if run.is_credible and len(run.head) == TRAIL_LENGTH:
+            self._settle(run)
 
     def _wait(self, new: Stretch) -> None:
         latest = self._waiting[-1] if self._waiting else None
@@ -176,13 +176,13 @@ class _ObjectStretches:
         else:
             self._waiting.append(new)
 
-    def _end_sighting(self) -> None:
-        sighting, self._sighting = self._sighting, None
-        if sighting and sighting.is_credible:
-            self._settle(sighting)
-            self._before = sighting.tail
+    def _end_box_run(self) -> None:
+        run, self._box_run = self._box_run, None
+        if run and run.is_credible:
+            self._settle(run)
+            self._before = run.tail
 
-    def _settle(self, after: _Sighting | None) -> None:
+    def _settle(self, after: _BoxRun | None) -> None:
         """Judge the waiting gaps, which end at the boxes `after`, an absent mark or the end."""
         outside = range(0) if after and after.settled else self._outside(after)
         if after:
@@ -194,7 +194,7 @@ class _ObjectStretches:
                     self._emit(piece._replace(kind=StretchKind.DOUBTFUL, doubt=len(piece.frames)))
         self._waiting.clear()
 
-    def _outside(self, after: _Sighting | None) -> range:
+    def _outside(self, after: _BoxRun | None) -> range:
         """The frames between the credible boxes on which the object is out of the picture.
 
         It must be seen at an edge on one side. On the other it must at least be near one and

@@ -25,7 +25,8 @@ def find_stretches(
     if not 0 <= below <= 1:
         raise ValueError(f"below is a confidence, from 0 to 1, not {below!r}.")
     with recorded_source(source, None) as opened:
-        return stretches_of(TrackTable.load(track, opened, lambda done, total: None), below=below)
+        table = TrackTable.load(track, opened, lambda done, total: None, uses_frames=False)
+        return stretches_of(table, below=below)
 
 
 def doubtful_stretches(

@@ -14,15 +14,15 @@ _MOT_COLUMNS = ("frame", "id", "x", "y", "w", "h")
 _LONGEST_LINE = 2**16  # below the csv module's limit for one cell
 
 
-class Detection(NamedTuple):
+class DetectorBox(NamedTuple):
     box: Box
     kind: Hashable = ""
     """Its label or class. Only detections of one kind can be the same object."""
 
 
-def read_detections(path: str | PathLike[str]) -> dict[int, list[Detection]]:
+def read_detections(path: str | PathLike[str]) -> dict[int, list[DetectorBox]]:
     """The detections on each frame that the file names. `ValueError` names a bad line."""
-    found: dict[int, list[Detection]] = {}
+    found: dict[int, list[DetectorBox]] = {}
     is_table = read_header(path, _TABLE_COLUMNS) is not None
     for frame, detection in _table(path) if is_table else _mot_lines(path):
         found.setdefault(frame, []).extend([detection] if detection else [])
@@ -31,13 +31,13 @@ def read_detections(path: str | PathLike[str]) -> dict[int, list[Detection]]:
     return found
 
 
-def _table(path: str | PathLike[str]) -> Iterator[tuple[int, Detection | None]]:
+def _table(path: str | PathLike[str]) -> Iterator[tuple[int, DetectorBox | None]]:
     for record in read_table(path, _TABLE_COLUMNS):
         label, has_box = one_line(record.text("label")), any(map(record.cell, "xywh"))
-        yield record.integer("frame"), Detection(_box(record), label) if has_box else None
+        yield record.integer("frame"), DetectorBox(_box(record), label) if has_box else None
 
 
-def _mot_lines(path: str | PathLike[str]) -> Iterator[tuple[int, Detection]]:
+def _mot_lines(path: str | PathLike[str]) -> Iterator[tuple[int, DetectorBox]]:
     """MOTChallenge counts frames and pixels from 1."""
     for record in _mot_records(path):
         if not (frame := record.integer("frame")):
@@ -45,7 +45,7 @@ def _mot_lines(path: str | PathLike[str]) -> Iterator[tuple[int, Detection]]:
                 "MOT lines count frames from 1. If yours count from 0, put a header above them "
                 f"that begins {','.join(_MOT_COLUMNS)} and names every column."
             )
-        yield frame - 1, Detection(_box(record).shifted(-1, -1))
+        yield frame - 1, DetectorBox(_box(record).shifted(-1, -1))
 
 
 def _mot_records(path: str | PathLike[str]) -> Iterator[Record]:

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from parttrack.analysis.edges import Size
 from parttrack.geometry import Box
-from parttrack.io.detections_file import Detection
+from parttrack.io.detections_file import DetectorBox
 from parttrack.pipeline.returns import ExitWatch
 from parttrack.trackers.boxes import checked_box
 from parttrack.trackers.contract import Picture
@@ -85,7 +85,7 @@ class Associator:
     def result(self, known: DetectedObject) -> Result:
         return self._trackers[known.key]
 
-    def update(self, frame: Picture, detections: Iterable[Detection] | None = None) -> None:
+    def update(self, frame: Picture, detections: Iterable[DetectorBox] | None = None) -> None:
         """Go on to the next frame. None means that the detector did not run on it."""
         checked = None if detections is None else Frame(frame)  # before anything changes
         self._trackers.update(frame)
@@ -107,7 +107,7 @@ class Associator:
                 self._trackers.remove(known.key)
         self.objects = [known for known in self.objects if not known.dropped]
 
-    def _take(self, frame: Picture, detections: list[Detection], size: Size) -> None:
+    def _take(self, frame: Picture, detections: list[DetectorBox], size: Size) -> None:
         pairs = self._match(detections)
         taken = [detections[row] for row in pairs]
         for row, detected in enumerate(detections):
@@ -127,7 +127,7 @@ class Associator:
             if known.detection is None:
                 self._miss(known, taken)
 
-    def _match(self, detections: Sequence[Detection]) -> dict[int, DetectedObject]:
+    def _match(self, detections: Sequence[DetectorBox]) -> dict[int, DetectedObject]:
         """By each detection's index. Confirmed objects choose first.
 
         A box that is only near will do if none overlaps, unless the object has been missed since.
@@ -157,7 +157,7 @@ class Associator:
         if known.id is None and (known.hits >= self._confirm_after or not self._frame):
             known.id = next(self._ids)
 
-    def _miss(self, known: DetectedObject, taken: Sequence[Detection]) -> None:
+    def _miss(self, known: DetectedObject, taken: Sequence[DetectorBox]) -> None:
         result = self.result(known)
         if known.id is not None and not result.found:
             return  # the tracker and the detector agree that it is hidden
@@ -167,7 +167,7 @@ class Associator:
             known.misses > 1 and self._frame - known.last_hit >= _UNCONFIRMED.frames
         ):
             known.dropped = any(
-                _is_duplicate(Detection(result.box, known.kind), one) for one in taken
+                _is_duplicate(DetectorBox(result.box, known.kind), one) for one in taken
             )
 
     def _is_over(self, known: DetectedObject) -> bool:
@@ -180,12 +180,12 @@ class Associator:
         return known.exit.is_gone(self._frame) or known.frames_lost >= max(self._forget_after, 1)
 
 
-def _usable(detections: Iterable[Detection], size: Size) -> list[Detection]:
+def _usable(detections: Iterable[DetectorBox], size: Size) -> list[DetectorBox]:
     """Detectors now and then give a sliver or a box outside the picture; those are passed over."""
     usable = []
     for box, kind in detections:
         with suppress(ValueError):
-            usable.append(Detection(checked_box(box, *size), kind))
+            usable.append(DetectorBox(checked_box(box, *size), kind))
     return usable
 
 
@@ -202,5 +202,5 @@ def _nearness(box: Box, other: Box) -> float:
     return max(1 - math.dist(box.centre, other.centre) / large, 0.0)
 
 
-def _is_duplicate(one: Detection, other: Detection) -> bool:
+def _is_duplicate(one: DetectorBox, other: DetectorBox) -> bool:
     return one.kind == other.kind and one.box.iou(other.box) >= _DUPLICATE_OVERLAP

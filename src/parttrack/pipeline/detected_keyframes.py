@@ -10,7 +10,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from parttrack.geometry import Box
-from parttrack.io.detections_file import Detection, read_detections
+from parttrack.io.detections_file import DetectorBox, read_detections
 from parttrack.io.rows import Keyframe
 from parttrack.io.track_table import recorded_source
 from parttrack.media.frames import BrokenSourceError, Source
@@ -83,7 +83,7 @@ def keyframes_from_detections(
 
 def _follow(
     source: Source,
-    runs: Mapping[int, Sequence[Detection]],
+    runs: Mapping[int, Sequence[DetectorBox]],
     interval: int,
     last: int,
     associator: Associator,

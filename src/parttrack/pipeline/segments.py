@@ -26,7 +26,7 @@ class Settings:
     end: int | None = None
     """The last frame to give rows for."""
     backward: bool = False
-    """Also follow each object back from its first box, and from each box after an absent mark."""
+    """Also follow each object back from its first keyframe, and from each box after an absent mark."""
     stop_after_lost: float | None = None
     """Give an object up, until its next keyframe, once it has been lost for so many seconds."""
     cores: int | None = None
@@ -108,7 +108,7 @@ def plan(keyframes: Iterable[Keyframe], source: Source, settings: Settings) -> l
     for _, group in groupby(ordered, lambda key: key.id):
         keys = list(group)
         label = next((key.label for key in keys if key.label), "")
-        if settings.backward and keys[0].box is not None and keys[0].frame > settings.start:
+        if settings.backward and keys[0].frame > settings.start:
             segments.append(Segment(keys[0], label, settings.start, backward=True))
         for key, following in zip_longest(keys, keys[1:]):
             label = key.label or label
