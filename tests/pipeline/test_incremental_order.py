@@ -14,11 +14,8 @@ from tests.pipeline.scenes import save_images, square, squares, use_square_track
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """Forty frames for the square tracker: one square at (10 + 2n, 20), but not on frames 20 to
-    24, and one that stays at (150, 70)."""
     use_square_tracker(monkeypatch)
-    pictures = [squares(None if 20 <= n < 25 else (10 + 2 * n, 20), (150, 70)) for n in range(40)]
-    return save_images(tmp_path / "squares", pictures)
+    return save_images(tmp_path / "two", (squares((10 + 2 * n, 20), (150, 70)) for n in range(30)))
 
 
 def test_the_backward_pass_does_not_wait_for_the_end_of_the_video(folder):

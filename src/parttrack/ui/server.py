@@ -11,6 +11,8 @@ from parttrack.ui.workspace import Workspace
 
 _HOST = "127.0.0.1"
 _CLOSING_SECONDS = 2
+# Loading the network can stall the server past the usual 5, which would drop a waiting request.
+_KEEP_ALIVE_SECONDS = 3600
 
 
 def listen(port: int = 0) -> socket.socket:
@@ -38,6 +40,7 @@ class PageServer(uvicorn.Server):
                 log_level="error",
                 access_log=False,
                 proxy_headers=False,
+                timeout_keep_alive=_KEEP_ALIVE_SECONDS,
                 timeout_graceful_shutdown=_CLOSING_SECONDS,
             )
         )

@@ -110,7 +110,9 @@ def _read(path: Path) -> Annotations:
     }
     keyframes = tuple(read_keyframes(path))
     backward = any(record.boolean("backward") for record in records)
-    tracker = next(filter(None, (record.cell(_TRACKER) for record in records)), DEFAULT_TRACKER)
+    tracker = next(
+        filter(None, (record.cell(_TRACKER).lower() for record in records)), DEFAULT_TRACKER
+    )
     try:
         return Annotations(keyframes, backward, tracker, Calibration(marks, scale, fps))
     except ValueError as error:
