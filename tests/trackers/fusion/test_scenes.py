@@ -25,16 +25,13 @@ def test_very_slow_motion_is_not_taken_for_stillness():
     assert results[-1].box == pytest.approx(path[-1], abs=0.6)
 
 
-def test_a_jolt_of_several_box_widths_is_followed_by_the_cameras_motion():
+def test_a_jolt_of_several_box_widths_is_followed():
     wide = Scene([[(400, 300, 24, 24)]], size=(800, 600))[0]
     frames = [wide[60:540, left : left + 640] for left in (10, 10, 11, 80)]
     truth = Box(320, 240, 24, 24)
-    with_flow, without = (
-        follow("fusion", frames, (390, 240, 24, 24), search=False, camera=on)[-1]
-        for on in (True, False)
-    )
-    assert with_flow.box.iou(truth) > 0.8
-    assert not without.found
+    last = follow("fusion", frames, (390, 240, 24, 24))[-1]
+    assert last.found
+    assert last.box.iou(truth) > 0.8
 
 
 def test_the_parts_say_which_side_is_hidden():
@@ -112,7 +109,7 @@ def test_a_cut_to_other_footage_is_lost_throughout():
     assert overlaps(results, scene.paths[0])[-1] > 0.75
 
 
-@pytest.mark.parametrize("piece", ["colour", "scale", "aspect", "parts", "camera", "search"])
+@pytest.mark.parametrize("piece", ["colour", "scale", "aspect", "parts", "search"])
 def test_tracking_works_with_any_piece_turned_off(piece):
     scene = Scene([hidden(wander(START, 40), range(20, 24))], noise=2)
     results, overlap = follow_scene("fusion", scene, **{piece: False})

@@ -30,3 +30,9 @@ def test_finding_again_takes_more_confidence_than_following():
 
 def test_the_way_out_is_remembered_until_the_object_is_found():
     assert [status.left_frame for status in after(0, 0, 0, 0.9)] == [True, True, True, False]
+
+
+def test_an_object_that_left_long_ago_needs_more_confidence_than_one_that_just_left():
+    between = (states.FOUND_THRESHOLD + states.RETURN_THRESHOLD) / 2
+    assert after(*[0] * 3, between)[-1].phase.found
+    assert not after(*[0] * 30, between)[-1].phase.found

@@ -39,10 +39,10 @@ class FusionEngine:
     def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
         if hint is None and self._stillness.holds(frame):
             return
-        expected = self._predict(frame, hint)
+        expected = self._motion.box.centred_on(hint) if hint else self._motion.expected()
         best = near = self._search.near(frame, expected, self._status, avoid)
         if self._needs_second_look(near):
-            other = self._search.elsewhere(frame, near, self._motion, self._status, avoid)
+            other = self._search.elsewhere(frame, near, self._status, avoid)
             best = other if other and self._is_better(other, near) else near
         at_edge = expected.intersection(frame.bounds).area < _AT_THE_EDGE * expected.area
         status = self._status.after(best.confidence, at_edge=at_edge)
@@ -87,17 +87,10 @@ class FusionEngine:
 
     def _start_at(self, frame: Frame, box: Box) -> None:
         self._entrance = Entrance(frame, box)
-        self._motion = MotionModel(frame, box, camera=self._options.camera)
+        self._motion = MotionModel(box)
         self._stillness, self._status = Stillness(frame, box), Status()
         confidence = self._appearance.scorer.ceiling
         self.result = Result(box, State.TRACKING, confidence, placed(box, [1.0] * PART_COUNT))
-
-    def _predict(self, frame: Frame, hint: Box | None) -> Box:
-        self._motion.advance(frame)
-        expected = self._motion.expected()
-        if hint:
-            return expected.centred_on(hint)
-        return expected if self._status.phase.found else self._motion.carried(expected)
 
     def _needs_second_look(self, near: Candidate) -> bool:
         weak = (
@@ -143,7 +136,7 @@ class FusionEngine:
         self.result = Result(box, state, confidence, placed(box, weights))
 
     def _coast(self, frame: Frame, expected: Box, near: Candidate) -> None:
-        """Lost: drift with the camera and the last velocity, and learn nothing."""
+        """Lost: drift with the last velocity, and learn nothing."""
         if near.confidence > states.LEAD_THRESHOLD:
             expected = expected.centred_on(near.box)
         self._motion.coast(expected, frame.bounds)

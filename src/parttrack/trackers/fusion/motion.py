@@ -1,10 +1,8 @@
-"""Where to expect the object next, from its own velocity and the camera's."""
+"""Where to expect the object next, from its velocity."""
 
 import math
 
 from parttrack.geometry import Box
-from parttrack.vision.camera import Camera
-from parttrack.vision.frame import Frame
 
 _VELOCITY_RATE, _COASTING = 0.6, 0.9
 _FIRST_MOMENTUM, _MOMENTUM_MEMORY = 0.7, 0.9
@@ -23,13 +21,8 @@ class MotionModel:
     _carried_on: float
     _energy: float
 
-    def __init__(self, frame: Frame, box: Box, *, camera: bool) -> None:
-        self._camera = Camera(frame) if camera else None
+    def __init__(self, box: Box) -> None:
         self.jump(box)
-
-    def advance(self, frame: Frame) -> None:
-        if self._camera:
-            self._camera.advance(frame)
 
     def expected(self) -> Box:
         momentum = (self._carried_on + _FIRST_MOMENTUM * _LEAST_ENERGY) / (
@@ -37,13 +30,6 @@ class MotionModel:
         )
         step = min(max(momentum, 0.0), 1.0) * self._velocity
         return self.box.shifted(step.real, step.imag)
-
-    def carried(self, box: Box) -> Box:
-        """Where the camera's motion alone takes `box`. This works out the optical flow."""
-        if not self._camera:
-            return box
-        centre = self._camera.motion().moved(complex(*box.centre))
-        return Box.around(centre.real, centre.imag, box.w, box.h)
 
     def follow(self, box: Box, trust: float = 1.0) -> None:
         """Go to `box`, and learn the step with this weight."""

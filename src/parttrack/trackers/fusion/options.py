@@ -15,7 +15,5 @@ class FusionOptions(TrackerOptions):
     """Let width and height change separately."""
     parts: bool = True
     """Let the parts vote for the box's edges, and so for its size, and report occlusion."""
-    camera: bool = True
-    """Measure the camera's motion and allow for it."""
     search: bool = True
     """Search the whole frame for a lost object, not only where it was last seen."""

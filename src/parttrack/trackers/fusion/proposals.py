@@ -7,7 +7,6 @@ import numpy as np
 
 from parttrack.geometry import Box
 from parttrack.learning.histograms import Histograms
-from parttrack.trackers.fusion.motion import MotionModel
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.redetection import Redetector
 from parttrack.trackers.fusion.states import Phase, Status
@@ -37,12 +36,10 @@ class Proposer:
             self._redetector.learn(frame, box)
 
     def places(
-        self, frame: Frame, expected: Box, motion: MotionModel, status: Status, colours: Histograms
+        self, frame: Frame, expected: Box, status: Status, colours: Histograms
     ) -> Iterator[Box]:
         if status.phase.found:
             self._tried.clear()
-            if (carried := motion.carried(motion.box)).iou(expected) < SAME_PLACE:
-                yield carried
         for place in self._scan(frame, expected, status, colours):
             if not any(place.iou(tried) > SAME_PLACE for tried in self._tried):
                 if status.phase is Phase.REDETECTING:
@@ -55,8 +52,7 @@ class Proposer:
     ) -> Iterator[Box]:
         if self._redetector is None:
             return iter(())
-        # A camera that follows the object keeps it in one place, whatever the ground does. So the
-        # near search alternates between where it should be by now and where it was last seen.
+        # The near search alternates between where it should be by now and where it was last seen.
         unmoved = expected.centred_on(self.last_seen)
         if status.phase is Phase.REDETECTING and status.frames_lost % 2:
             return self._redetector.anywhere(frame, unmoved, colours)

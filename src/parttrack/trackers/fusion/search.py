@@ -10,7 +10,7 @@ from parttrack.trackers.avoidance import boxes_in
 from parttrack.trackers.fusion.appearance import AppearanceModel, Observation
 from parttrack.trackers.fusion.localiser import Response
 from parttrack.trackers.fusion.look_alikes import LookAlike
-from parttrack.trackers.fusion.motion import MotionModel, distance
+from parttrack.trackers.fusion.motion import distance
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.proposals import SAME_PLACE, Proposer
 from parttrack.trackers.fusion.scene import SceneMemory
@@ -78,7 +78,6 @@ class CandidateSearch:
         self,
         frame: Frame,
         near: Candidate,
-        motion: MotionModel,
         status: Status,
         others: Sequence[Box],
     ) -> Candidate | None:
@@ -98,7 +97,7 @@ class CandidateSearch:
             response = localiser.respond(frame, self._lead.box)
             if is_free(place := response.peak()[0]):
                 examine(response, place, self._lead.confidence)
-        proposals = self._proposer.places(frame, expected, motion, status, localiser.histograms)
+        proposals = self._proposer.places(frame, expected, status, localiser.histograms)
         peaks = [(near.seen.response, *near.seen.response.peak(away_from=near.box))]
         for place in islice(filter(is_free, proposals), _WINDOWS + 1 - len(examined)):
             response = localiser.respond(frame, place)

@@ -7,6 +7,8 @@ LOST_THRESHOLD = 0.25
 """Below this confidence the object is lost."""
 FOUND_THRESHOLD = 0.33
 """A lost object is found again above this, and the box moves to another place only above it."""
+RETURN_THRESHOLD = 0.5
+"""The same once it has left the picture, since the next thing like it to come in may be another."""
 DOUBT_THRESHOLD = 0.45
 """Below this other places are tried as well, and less is learned."""
 LEAD_THRESHOLD = 0.08
@@ -19,7 +21,7 @@ JUMP_MARGIN = 0.05
 """By how much another place must beat the one that is being followed."""
 OCCLUDED_THRESHOLD = 0.28
 """With this share of its parts hidden the object is occluded."""
-_NEAR_SEARCH_FRAMES = 2
+_NEAR_SEARCH_FRAMES, _BRIEF_EXIT = 2, 10  # frames
 
 
 class Phase(Enum):
@@ -43,13 +45,20 @@ class Status(NamedTuple):
     """Of the place that is being followed."""
     frames_lost: int = 0
     left_frame: bool = False
-    """Whether the object was lost at the picture's edge."""
+    """Whether the object was lost at the picture's edge, and has not surely come back."""
+
+    @property
+    def _threshold(self) -> float:
+        if self.phase.found:
+            return LOST_THRESHOLD
+        gone = self.left_frame and self.frames_lost > _BRIEF_EXIT
+        return RETURN_THRESHOLD if gone else FOUND_THRESHOLD
 
     def after(self, confidence: float, *, at_edge: bool) -> "Status":
         """The status after a frame whose best candidate had this confidence."""
-        if confidence >= (LOST_THRESHOLD if self.phase.found else FOUND_THRESHOLD):
+        if confidence >= self._threshold:
             phase = Phase.DOUBTFUL if confidence < DOUBT_THRESHOLD else Phase.TRACKING
-            return Status(phase, confidence)
+            return Status(phase, confidence, 0, self.left_frame and phase is Phase.DOUBTFUL)
         phase = Phase.LOST if self.frames_lost < _NEAR_SEARCH_FRAMES else Phase.REDETECTING
-        left_frame = at_edge if self.phase.found else self.left_frame
+        left_frame = self.left_frame or (at_edge and self.phase.found)
         return Status(phase, confidence, self.frames_lost + 1, left_frame)
