@@ -26,7 +26,7 @@ class Settings:
     end: int | None = None
     """The last frame to give rows for."""
     backward: bool = False
-    """Also follow each object back from its first keyframe, and from each box after an absent mark."""
+    """Also track back from each first keyframe, and from each box after an absent mark."""
     stop_after_lost: float | None = None
     """Give an object up, until its next keyframe, once it has been lost for so many seconds."""
     cores: int | None = None
