@@ -3,7 +3,8 @@
     python -m training.fit_referee record DATA NAME --on clips --first 2 --clips 2
     python -m training.fit_referee fit NAME...
 
-`record` runs the tracker on tuning clips and keeps the evidence and the truth at every look. What
+`record` runs the tracker on tuning clips and keeps the evidence and the truth at every look; the
+name of a recording of plain clips must contain "clips", which gives it more weight. What
 the tracker sees depends on its weights, so record and fit at least twice. `fit` needs PyTorch. It
 prints scores on sequences that were held out, and then writes the weights fitted on all of them.
 """
@@ -19,12 +20,16 @@ import numpy as np
 from benchmarks import clips, paired
 from parttrack.trackers.guided import GuidedTracker, referee
 from parttrack.trackers.guided.engine import GuidedEngine
+from parttrack.trackers.guided.evidence import Overall
+from parttrack.trackers.guided.referee import INDEPENDENT
 
 WEIGHTS = Path(referee.__file__).with_name("referee.npz")
-HIDDEN, OUTPUTS = 24, 6
-STEPS, DECAY, FOLDS = 150, 1e-3, 3
-DISTURBED_WEIGHT = 0.3  # in the boxes' loss, since disturbed clips are harsher than real video
-BOX_WEIGHT = 2.0  # of the blended box's IoU, against the confidences' cross-entropy
+STEPS, FOLDS = 120, 4
+CONFIDENCE_DECAY, SHARE_DECAY = 3e-4, 3e-3
+MODELS = ("agreed", "disputed")
+WILD_CLIPS = 3
+DISTURBED_WEIGHT = 0.15  # since disturbed clips are harsher than real video
+BOX_WEIGHT = 1.5  # of the blended box's IoU, against the confidences' cross-entropy
 
 
 def restyled(clip):
@@ -40,10 +45,15 @@ def restyled(clip):
 
 
 def chosen_clips(data, kind, first, count):
-    every = paired.chosen_clips(
-        data, "clips" if kind == "restyled" else kind, first + count, clips.CLIP_FRAMES
+    """Most tuning sequences are OTB's, so those in `wild` give more plain clips each."""
+    wild = {one.name for one in clips.sequences(data, ["wild"])} if kind == "clips" else ()
+    most = WILD_CLIPS * (first + count)
+    every = paired.chosen_clips(data, kind.replace("restyled", "clips"), most, clips.CLIP_FRAMES)
+    chosen = (
+        clip
+        for number, clip in enumerate(every)
+        if first <= number % most // (WILD_CLIPS if clip.sequence in wild else 1) < first + count
     )
-    chosen = (clip for number, clip in enumerate(every) if number % (first + count) >= first)
     return map(restyled, chosen) if kind == "restyled" else chosen
 
 
@@ -83,39 +93,64 @@ def iou(first, second):
     return shared / (first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared)
 
 
+def agreeing(boxes):
+    return iou(boxes, boxes[:, :1]) >= referee.SAME_OBJECT
+
+
 def assess(weights, inputs, boxes, truth):
     """Each look's log odds of the two confidences, their true values, and the blend's IoU."""
     import torch
 
-    hidden = torch.tanh(inputs @ weights["hidden"] + weights["hidden_biases"])
-    odds = torch.cat([inputs, hidden], -1) @ weights["output"] + weights["output_biases"]
+    agreed, disputed = (
+        inputs @ weights[f"{model}_matrix"] + weights[f"{model}_biases"] for model in MODELS
+    )
+    odds = torch.where(agreeing(boxes)[:, 1, None, None], agreed, disputed)
     corners = torch.cat([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], -1)
-    near, far = (odds[..., 2:].softmax(-1) * corners.mT).sum(-1).chunk(2, 1)
+    near, far = (
+        (
+            odds[..., INDEPENDENT:].masked_fill(~agreeing(boxes)[:, None], -1e9).softmax(-1)
+            * corners.mT
+        )
+        .sum(-1)
+        .chunk(2, 1)
+    )
     blended = torch.cat([near, (far - near).clamp(min=0)], 1)
-    return odds[..., :2].mean(1), iou(boxes[:, 1:3], truth[:, None]), iou(blended, truth)
+    return (
+        odds[..., :INDEPENDENT].mean(1),
+        iou(boxes[:, :INDEPENDENT], truth[:, None]),
+        iou(blended, truth),
+    )
+
+
+def constrain(matrix, *, signed):
+    """Confidences ignore single edges, and while the two agree a good sign never lowers them."""
+    good, count = Overall._fields.index("hidden"), len(Overall._fields)
+    matrix[count:] = 0
+    if signed:
+        matrix[:good].clamp_(min=0)
+        matrix[good:].clamp_(max=0)
 
 
 def train(inputs, boxes, truth, importance):
     import torch
 
-    torch.manual_seed(0)
-    count = inputs.shape[-1]
-    weights = {
-        "hidden": 0.1 * torch.randn(count, HIDDEN),
-        "hidden_biases": torch.zeros(HIDDEN),
-        "output": 0.01 * torch.randn(count + HIDDEN, OUTPUTS),
-        "output_biases": torch.zeros(OUTPUTS),
-    }
+    outputs = INDEPENDENT + boxes.shape[1]
+    shapes = {"matrix": (inputs.shape[-1], outputs), "biases": (outputs,)}
+    weights = {f"{model}_{name}": torch.zeros(shapes[name]) for model in MODELS for name in shapes}
+    decay = torch.tensor([CONFIDENCE_DECAY] * INDEPENDENT + [SHARE_DECAY] * boxes.shape[1])
     optimiser = torch.optim.Adam([one.requires_grad_() for one in weights.values()], 0.03)
-    importance = importance * (iou(boxes[:, 1], boxes[:, 2]) >= referee.SAME_OBJECT)
     for _ in range(STEPS):
         odds, actual, blended = assess(weights, inputs, boxes, truth)
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(odds, actual)
-        loss = loss - BOX_WEIGHT * (blended @ importance) / importance.sum()
-        loss = loss + DECAY * (weights["hidden"].square().sum() + weights["output"].square().sum())
+        errors = torch.nn.functional.binary_cross_entropy_with_logits(
+            odds, actual, reduction="none"
+        )
+        loss = (errors.mean(1) - BOX_WEIGHT * blended) @ importance / importance.sum()
+        loss = loss + sum((decay * one.square()).sum() for one in weights.values())
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
+        for model in MODELS:
+            constrain(weights[f"{model}_matrix"].data[:, :INDEPENDENT], signed=model == "agreed")
     return {name: one.detach() for name, one in weights.items()}
 
 
@@ -126,7 +161,7 @@ def fit(names):
     sequences, evidence, boxes, truth = (
         np.concatenate([one[column] for one in stored]) for column in stored[0]
     )
-    mean, spread = evidence.mean(axis=(0, 1)), evidence.std(axis=(0, 1)) + 1e-3
+    mean, spread = evidence.mean(axis=(0, 1)), evidence.std(axis=(0, 1)).clip(min=0.1)
     truth = np.where(np.isnan(truth), (-1e4, -1e4, 1, 1), truth)
     is_plain = np.repeat(["clips" in name for name in names], [len(one["truth"]) for one in stored])
     columns = (evidence - mean) / spread, boxes, truth, np.where(is_plain, 1, DISTURBED_WEIGHT)
@@ -134,8 +169,8 @@ def fit(names):
 
     folds = np.array([zlib.crc32(name.encode()) % FOLDS for name in sequences])
     odds, actual, blended = (
-        torch.empty(len(truth), 2),
-        torch.empty(len(truth), 2),
+        torch.empty(len(truth), INDEPENDENT),
+        torch.empty(len(truth), INDEPENDENT),
         torch.empty(len(truth)),
     )
     for fold in range(FOLDS):
@@ -146,24 +181,21 @@ def fit(names):
         report(*(one[group] for one in (*data[1:3], odds, actual, blended)))
 
     weights = {name: one.numpy() for name, one in train(*data).items()}
-    count = len(mean)
-    for name in ("hidden", "output"):  # so that the tracker gives the evidence as it is
-        weights[name][:count] /= spread[:, None]
-        weights[f"{name}_biases"] -= mean @ weights[name][:count]
+    for model in MODELS:  # so that the tracker gives the evidence as it is
+        weights[f"{model}_matrix"] /= spread[:, None]
+        weights[f"{model}_biases"] -= mean @ weights[f"{model}_matrix"]
     np.savez(WEIGHTS, **weights)
 
 
 def report(boxes, truth, odds, actual, blended):
-    is_blended = iou(boxes[:, 1], boxes[:, 2]) >= referee.SAME_OBJECT
+    is_blended = agreeing(boxes)[:, :INDEPENDENT].all(1)
     alone = iou(boxes, truth[:, None])[is_blended].mean(0).numpy().round(4)
     chosen = actual.gather(1, odds.argmax(1, keepdim=True))[~is_blended]
     disputed = actual[~is_blended]
     print(f"{len(truth)} looks; error of confidence {(odds.sigmoid() - actual).abs().mean():.4f}")
+    print(f"IoU of expected, recalled, prompted {alone}; blend {blended[is_blended].mean():.4f}")
     print(
-        f"IoU of own, expected, recalled, prompted {alone}; blend {blended[is_blended].mean():.4f}"
-    )
-    print(
-        f"{len(disputed)} disputes: expected, recalled {disputed.mean(0).numpy().round(3)}; "
+        f"{len(disputed)} disputes: each {disputed.mean(0).numpy().round(3)}; "
         f"chosen {chosen.mean():.3f}; best {disputed.max(1).values.mean():.3f}"
     )
 

@@ -77,7 +77,7 @@ def start(hub, tmp_path):
 def test_a_missing_extra_names_its_cure(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert not sam2.weights_are_cached()
-    with pytest.raises(sam2.ModelUnavailableError, match=r"pip install 'parttrack\[guided\]'"):
+    with pytest.raises(sam2.ModelUnavailableError, match=r'pip install "\.\[guided\]"'):
         sam2.fetch_weights()
 
 

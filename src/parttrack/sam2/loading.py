@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from parttrack.sam2.network import Network
-from parttrack.sam2.weights import Folder, Progress, fetch_weights
+from parttrack.sam2.weights import DownloadListener, Folder, fetch_weights
 
 _lock = threading.Lock()
 _checkpoints: dict[Folder | None, Path] = {}
@@ -12,7 +12,7 @@ _networks: dict[int, Network] = {}
 
 
 def load_network(
-    size: int, model: Folder | None = None, progress: Progress | None = None
+    size: int, model: Folder | None = None, progress: DownloadListener | None = None
 ) -> Network:
     """The network for pictures of `size` pixels a side, a multiple of 224.
 
@@ -28,7 +28,7 @@ def load_network(
         return _networks[size]
 
 
-def require_weights(model: Folder | None = None, progress: Progress | None = None) -> Path:
+def require_weights(model: Folder | None = None, progress: DownloadListener | None = None) -> Path:
     """As `fetch_weights`, but only the first call in a process reads the file."""
     with _lock:
         if model not in _checkpoints:

@@ -21,7 +21,7 @@ _ADDRESS = f"https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{FILE_NAME}"
 _LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors")
 
 Folder = str | os.PathLike[str]
-Progress = Callable[[int, int], None]
+DownloadListener = Callable[[int, int], None]
 """Hears of a download: the bytes so far, and the bytes in all."""
 
 
@@ -39,14 +39,14 @@ def weights_are_cached() -> bool:
     return is_installed() and _cached_weights() is not None
 
 
-def fetch_weights(model: Folder | None = None, progress: Progress | None = None) -> Path:
+def fetch_weights(model: Folder | None = None, progress: DownloadListener | None = None) -> Path:
     """The verified checkpoint: from the folder `model`, or else downloaded once and cached.
 
     A download is reported to `progress` or, without it, by a line and a bar on standard error.
     """
     if not is_installed():
         raise ModelUnavailableError(
-            "SAM 2.1 needs more libraries. Install them with: pip install 'parttrack[guided]'"
+            'SAM 2.1 needs the guided extra. In parttrack\'s folder, run: pip install ".[guided]"'
         )
     if model is not None:
         return _from_folder(Path(model).expanduser())
@@ -81,7 +81,7 @@ def _cached_weights() -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def _download(progress: Progress | None) -> Path:
+def _download(progress: DownloadListener | None) -> Path:
     from huggingface_hub import hf_hub_download
 
     if progress is None:
@@ -103,7 +103,7 @@ def _download(progress: Progress | None) -> Path:
         ) from error
 
 
-def _reporting_bar(progress: Progress) -> Any:
+def _reporting_bar(progress: DownloadListener) -> Any:
     from tqdm import tqdm  # type: ignore[import-untyped]
 
     class Bar(tqdm):  # type: ignore[misc]

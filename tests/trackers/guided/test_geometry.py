@@ -15,20 +15,30 @@ REGION = Box(100, -20, 280, 280)
 
 def test_a_masks_bounds_are_found_to_a_fraction_of_a_cell():
     box = Box(161.3, 42.8, 97.1, 60.4)
-    found = crop.outline(crop.box_logits(box, REGION, 56), REGION)
+    found = crop.outline(crop.box_logits(box, REGION, 56), REGION, box)
     assert found.box == pytest.approx(box, abs=1e-3)
-    assert found.fill > 0.9
 
 
-def test_specks_are_ignored_but_a_second_piece_is_not():
-    body, speck, limb = Box(150, 50, 60, 60), Box(300, 200, 12, 12), Box(230, 50, 30, 60)
-    logits = np.max([crop.box_logits(box, REGION, 56) for box in (body, speck, limb)], axis=0)
-    assert crop.outline(logits, REGION).box == pytest.approx((150, 50, 110, 60), abs=1e-3)
+@pytest.mark.parametrize(
+    ("expected", "kept"),
+    [
+        (Box(150, 50, 160, 160), (150, 50, 110, 60)),
+        (Box(225, 50, 30, 60), (230, 50, 30, 60)),
+        (Box(300, 200, 12, 12), (150, 50, 60, 60)),
+    ],
+    ids=["both pieces", "one of two look-alikes", "never a speck"],
+)
+def test_the_blobs_that_fit_the_expected_box_are_kept(expected, kept):
+    blobs = Box(150, 50, 60, 60), Box(300, 200, 12, 12), Box(230, 50, 30, 60)
+    logits = np.max([crop.box_logits(box, REGION, 56) for box in blobs], axis=0)
+    found = crop.outline(logits, REGION, expected)
+    assert found.box == pytest.approx(kept, abs=1e-3)
+    assert not (found.logits > 0)[~crop.coverage(found.box, REGION, 56)].any()
 
 
 def test_an_empty_mask_has_no_outline_and_a_full_one_is_the_region():
-    assert crop.outline(-np.ones((56, 56), np.float32), REGION) is None
-    assert crop.outline(np.ones((56, 56), np.float32), REGION).box == REGION
+    assert crop.outline(-np.ones((56, 56), np.float32), REGION, REGION) is None
+    assert crop.outline(np.ones((56, 56), np.float32), REGION, REGION).box == REGION
 
 
 def test_the_crop_is_plain_beyond_the_frame():

@@ -11,7 +11,10 @@ import parttrack
 from parttrack import Box
 from parttrack.adapters import OpenCVTracker
 from parttrack.synthetic import Scene, glide, hidden
+from parttrack.trackers.guided.observer import Observer
+from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.registry import parse_options
+from parttrack.vision.frame import Frame
 from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene, overlaps
 
 needs_weights = pytest.mark.usefixtures("weights")
@@ -25,7 +28,7 @@ def test_the_default_tracker_needs_nothing_of_the_extra():
     )
     errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
     assert "ModelUnavailableError" in errors.splitlines()[-1]
-    assert errors.endswith("pip install 'parttrack[guided]'\n")
+    assert errors.endswith('pip install ".[guided]"\n')
 
 
 @pytest.mark.parametrize(
@@ -71,9 +74,10 @@ def test_a_pickle_holds_no_weights():
 
 
 @needs_weights
-def test_a_loose_box_stays_loose():
-    results = follow("guided", FRAMES, Box(*START).scaled(1.5))
-    assert results[-1].box.iou(SCENE.paths[0][-1].scaled(1.5)) > 0.8
+def test_the_network_reports_a_loose_box_with_its_margins():
+    loose, frame = Box(*START).scaled(1.5), Frame(FRAMES[0])
+    look = Observer(GuidedOptions(), frame, loose).look(frame, loose.shifted(6, -4))
+    assert look.recalled.box.iou(loose) > 0.8
 
 
 @needs_weights

@@ -10,23 +10,28 @@ from parttrack.arrays import Floats, Mask
 from parttrack.geometry import Box
 from parttrack.vision.frame import Frame
 
-_CONTEXT = 3.5  # sides of a square of the object's area
+# The crop's side, in object sizes, at two sizes in pixels. A large object has detail to show.
+_SIZES, _CONTEXTS = (50, 130), (3.5, 2.4)
+_LEAST_CONTEXT = 1.6  # long sides
 _THINNEST = 4.0  # the long side over the short
 _SPECK = 0.15  # of the largest blob
+_MOST_BLOBS, _CLEARLY_BETTER = 3, 1.5
 _GROUND = -10.0  # a logit
 
 
 class Outline(NamedTuple):
     box: Box
     """The mask's bounds in the frame."""
-    fill: float
-    """The share of `box` that the mask covers."""
+    logits: Floats
+    """The mask, without the blobs that were left out."""
 
 
 def region_around(box: Box) -> Box:
     """A square, unless the box is so thin that it must be stretched to show in the crop."""
     across, down = max(box.w / box.h / _THINNEST, 1), max(box.h / box.w / _THINNEST, 1)
-    side = _CONTEXT * math.sqrt(box.area / across / down)
+    context = float(np.interp(math.sqrt(box.area), _SIZES, _CONTEXTS))
+    w, h = box.w / across, box.h / down
+    side = max(context * math.sqrt(w * h), _LEAST_CONTEXT * max(w, h))
     return Box.around(*box.centre, side * across, side * down)
 
 
@@ -58,21 +63,35 @@ def to_grid(box: Box, region: Box, side: int) -> Box:
     return Box((box.x - region.x) * across, (box.y - region.y) * down, box.w * across, box.h * down)
 
 
-def outline(logits: Floats, region: Box) -> Outline | None:
-    """The bounds of a mask over `region`, to a fraction of a cell, ignoring specks."""
+def outline(logits: Floats, region: Box, expected: Box) -> Outline | None:
+    """A mask over `region` with its bounds, to a fraction of a cell, or None if it is empty.
+
+    Blobs may be pieces of one object, or the object and a look-alike. So it takes all of them but
+    the specks, unless one alone fits `expected` clearly better.
+    """
     blobs, count = ndimage.label(logits > 0)
     if not count:
         return None
-    areas = np.bincount(blobs.ravel())
-    areas[0] = 0
-    is_speck = (areas > 0) & (areas < _SPECK * areas.max())
-    if is_speck.any():
-        logits = np.where(is_speck[blobs], np.float32(_GROUND), logits)
+    areas = np.bincount(blobs.ravel())[1:]
+    large = [1 + int(blob) for blob in np.argsort(-areas) if areas[blob] >= _SPECK * areas.max()]
+
+    def of(kept: list[int]) -> Outline:
+        return _bounded(np.where(np.isin(blobs, [0, *kept]), logits, np.float32(_GROUND)), region)
+
+    whole = of(large)
+    if len(large) == 1:
+        return whole
+    piece = max((of([blob]) for blob in large[:_MOST_BLOBS]), key=lambda one: one.box.iou(expected))
+    is_better = piece.box.iou(expected) >= _CLEARLY_BETTER * whole.box.iou(expected)
+    return piece if is_better else whole
+
+
+def _bounded(logits: Floats, region: Box) -> Outline:
     (left, right), (top, bottom) = _extent(logits.max(axis=0)), _extent(logits.max(axis=1))
     across, down = region.w / len(logits), region.h / len(logits)
-    w, h = right - left, bottom - top
+    w, h = max(right - left, 1.0), max(bottom - top, 1.0)
     box = Box(region.x + left * across, region.y + top * down, w * across, h * down)
-    return Outline(box, min(float(areas[~is_speck].sum()) / (w * h), 1.0))
+    return Outline(box, logits)
 
 
 def _extent(profile: Floats) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """One frame of `guided`, step by step.
 
-`fusion` runs on every frame, and is left to itself for as long as it is roughly right, so that it
-stays a second opinion. What the network adds is kept as a correction relative to `fusion`'s box.
+`fusion` carries the box from frame to frame. Now and then the network looks, the referee weighs
+the two opinions, and `fusion` is steered to the result.
 """
 
 from collections.abc import Sequence
@@ -12,22 +12,21 @@ from parttrack.geometry import Box, is_taken
 from parttrack.trackers.avoidance import boxes_in
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
-from parttrack.trackers.fusion.states import DOUBT_THRESHOLD, FOUND_THRESHOLD, LOST_THRESHOLD
+from parttrack.trackers.fusion.states import FOUND_THRESHOLD, LOST_THRESHOLD
 from parttrack.trackers.fusion.stillness import Stillness
 from parttrack.trackers.guided import referee
-from parttrack.trackers.guided.evidence import Boxes, History
-from parttrack.trackers.guided.offsets import displaced, offset_of
+from parttrack.trackers.guided.evidence import History, Opinions, rim_weights
+from parttrack.trackers.guided.observer import Guess, Look, Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.schedule import Schedule
 from parttrack.trackers.guided.search import Search
-from parttrack.trackers.guided.segmenter import Look, Segmenter
 from parttrack.trackers.result import Part, Result, State
 from parttrack.vision.frame import Frame
 
-# These three are IoUs.
-_AGREEMENT = 0.75
-_STEER_BELOW = 0.5
-_ADOPT_BELOW = 0.5
+_AGREEMENT, _RELEARN_BELOW = 0.75, 0.5  # IoUs with `fusion`'s box
+_TRUSTED = 0.3  # the confidence from which a look is learned
+_HIDDEN = 0.5  # the weight of the parts along an edge
+_LIKELY_PRESENCE = 2.5
 _ALARMING_TREND = 0.7
 _TREND_FLOOR = 0.2  # keeps a ratio of two low confidences near 1
 _FIRST_CONFIDENCE = 0.85
@@ -35,13 +34,15 @@ _LEAST_SIDE = 2.0  # pixels
 
 
 class GuidedEngine:
+    result: Result
+
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
-        self._segmenter = Segmenter(options, frame, box)
+        self._observer = Observer(options, frame, box)
         self._fusion = FusionEngine(FusionOptions(seed=options.seed), frame, box)
         self._start_at(frame, box)
 
     def correct(self, frame: Frame, box: Box) -> None:
-        self._segmenter.fit(frame, box)
+        self._observer.fit(frame, box)
         self._fusion.correct(frame, box)
         self._start_at(frame, box)
 
@@ -53,11 +54,13 @@ class GuidedEngine:
         self._schedule.advance()
         alarmed = hint is not None or self._is_alarming(before)
         if looks := self._schedule.is_due(alarmed=alarmed):
-            if self.result.found or alarmed or self._search.rests():
-                self._check(frame, self._expected, avoid)
-            elif lead := self._look_afar(frame, avoid):
-                self._check(frame, lead, avoid)
-        self.result = self._report()
+            if hint is None and self.result.found and self._has_jumped(before):
+                self._undo_false_jump(frame, before.box)
+            if place := self._place_to_check(frame, avoid, alarmed=alarmed):
+                self._check(frame, place, avoid)
+        was_found, self.result = self.result.found, self._report()
+        if was_found and not self.result.found:
+            self._note_loss()
         self._history.note(self._fusion.result, self.result, looked=looks)
         self._stillness.note(
             frame, self.result.box if self.result.state is State.TRACKING else None
@@ -65,14 +68,9 @@ class GuidedEngine:
 
     def _start_at(self, frame: Frame, box: Box) -> None:
         self._schedule, self._search, self._stillness = Schedule(), Search(), Stillness(frame, box)
-        self._history = History(box, self._segmenter.first_fit, self._segmenter.first_fill)
-        self._correction = np.zeros(4)
+        self._history = History(box, self._observer.memory)
         self._confidence = self._fusion_then = _FIRST_CONFIDENCE
         self.result = self._fusion.result
-
-    @property
-    def _expected(self) -> Box:
-        return displaced(self._fusion.result.box, self._correction)
 
     @property
     def _fusion_trend(self) -> float:
@@ -83,74 +81,113 @@ class GuidedEngine:
     def _needed(self) -> float:
         return LOST_THRESHOLD if self.result.found else FOUND_THRESHOLD
 
+    def _has_jumped(self, before: Result) -> bool:
+        now = self._fusion.result
+        return now.found and now.box.iou(before.box) < referee.SAME_OBJECT
+
+    def _undo_false_jump(self, frame: Frame, origin: Box) -> None:
+        """The network favours what is in the middle of its crop, so it would approve of any
+        look-alike that `fusion` jumps to. Ask it first whether the object is still at `origin`."""
+        self._schedule.spend()
+        look = self._observer.look(frame, origin)
+        if look and look.recalled.is_clear:
+            stayed, landing = look.recalled.box, self._fusion.result.box
+            if stayed.iou(landing) < referee.SAME_OBJECT <= stayed.iou(origin):
+                self._fusion.steer(_trackable(stayed, frame))
+
     def _is_alarming(self, before: Result) -> bool:
         """Whether `fusion` has just found the object, jumped, lost it or begun to doubt."""
         now = self._fusion.result
-        if now.found and (not before.found or now.box.iou(before.box) < referee.SAME_OBJECT):
+        if self._has_jumped(before) or (now.found and not before.found):
             return True
         return self.result.found and (not now.found or self._fusion_trend < _ALARMING_TREND)
 
-    def _look_afar(self, frame: Frame, avoid: Sequence[Box]) -> Box | None:
+    def _place_to_check(self, frame: Frame, avoid: Sequence[Box], *, alarmed: bool) -> Box | None:
+        own, last = self._fusion.result, self._history.trusted_box
+        if self.result.found:
+            return own.box
+        if alarmed or self._search.rests():
+            return own.box if own.found else Box.around(*own.box.centre, last.w, last.h)
         self._schedule.spend()
-        lead = self._search.step(frame, self._segmenter, self._history.trusted_box)
+        lead = self._search.step(frame, self._observer, last)
         return lead if lead and not is_taken(lead, boxes_in(lead, avoid)) else None
 
     def _check(self, frame: Frame, place: Box, avoid: Sequence[Box]) -> None:
         """Have the network look at `place`, and act on the referee's ruling."""
         self._schedule.spend()
-        expected, look = self._expected, self._segmenter.look(frame, place)
-        verdict = look and self._decide(frame, look, avoid)
-        unaided = min(self._fusion.result.confidence, self.result.confidence)
-        box, confidence = verdict or (expected, unaided)
-        if verdict and confidence >= self._needed:
+        own, look = self._fusion.result, self._observer.look(frame, place)
+        best = look and self._decide(frame, look, avoid)
+        self._confidence = best.confidence if best else min(own.confidence, self.result.confidence)
+        all_is_well = False
+        if look and best and best.confidence >= self._needed:
+            box = _trackable(best.box, frame)
             self._move_to(frame, box)
-            self._search = Search()
-        if look and verdict and confidence >= DOUBT_THRESHOLD:
-            self._segmenter.learn(look, box)
-            self._history.learn(look, box)
-            self._schedule.adapt(all_is_well=look.recalled.box.iou(expected) > _AGREEMENT)
-        else:
-            self._schedule.adapt(all_is_well=False)
-        self._confidence, self._fusion_then = confidence, self._fusion.result.confidence
+            if best.confidence >= _TRUSTED:
+                self._learn(frame, look, box)
+                all_is_well = look.recalled.box.iou(own.box) > _AGREEMENT
+        elif look and best and not own.found:
+            self._follow_up(frame, look.recalled, avoid)
+        self._schedule.adapt(all_is_well=all_is_well)
+        self._fusion_then = self._fusion.result.confidence
 
-    def _decide(self, frame: Frame, look: Look, avoid: Sequence[Box]) -> tuple[Box, float] | None:
-        """The best box and the confidence in it, or None if the network saw another object."""
-        own, expected, recalled = self._fusion.result, self._expected, look.recalled.box
-        boxes = Boxes(own.box, expected, recalled, look.prompted.box)
-        ruling = referee.rule(self._history.evidence(frame, self._fusion, boxes, look), boxes)
-        others = boxes_in(recalled, avoid)
-        if self.result.found and ruling.blend:
-            is_anothers = any(recalled.iou(other) > recalled.iou(expected) for other in others)
-        else:
-            is_anothers = is_taken(recalled, others)
-        if is_anothers:
+    def _decide(self, frame: Frame, look: Look, avoid: Sequence[Box]) -> referee.Estimate | None:
+        """The best box, or None if the network has taken another tracked object for this one."""
+        expected, recalled = self._fusion.result.box, look.recalled.box
+        if any(recalled.iou(other) > recalled.iou(expected) for other in boxes_in(recalled, avoid)):
             return None
-        if ruling.blend:
-            return _trackable(ruling.blend, frame), max(ruling.expected, ruling.recalled)
-        if ruling.recalled > max(ruling.expected, self._needed):
-            return _trackable(recalled, frame), ruling.recalled
-        return expected, ruling.expected
+        boxes = Opinions(expected, recalled, look.prompted.box)
+        evidence = self._history.evidence(frame, self._fusion, boxes, look)
+        blend, challenger = referee.rule(evidence, boxes)
+        blend = blend._replace(box=_with_hidden_edges(blend.box, self._fusion.result))
+        jumps = challenger and challenger.confidence > max(blend.confidence, self._needed)
+        best = challenger if challenger and jumps else blend
+        is_new_place = jumps or not self.result.found
+        return None if is_new_place and is_taken(best.box, boxes_in(best.box, avoid)) else best
+
+    def _follow_up(self, frame: Frame, lead: Guess, avoid: Sequence[Box]) -> None:
+        """Stay lost, but put `fusion` on what the network saw, so that the next look has both."""
+        is_likely = lead.is_clear and lead.presence > _LIKELY_PRESENCE
+        if is_likely and not is_taken(lead.box, boxes_in(lead.box, avoid)):
+            self._fusion.steer(_trackable(lead.box, frame))
+            self._search.pause()
+
+    def _learn(self, frame: Frame, look: Look, box: Box) -> None:
+        in_frame = frame.bounds.intersection(box.scaled(1.1)).area > box.area * 1.2
+        in_full_view = in_frame and self._fusion.result.state is State.TRACKING
+        self._observer.learn(look, box, in_full_view=in_full_view)
+        self._history.learn(look, box)
+
+    def _note_loss(self) -> None:
+        self._observer.forget_recent()
+        self._history.fall_back()
+        self._search = Search()
 
     def _move_to(self, frame: Frame, box: Box) -> None:
         own = self._fusion.result
-        if not own.found or own.box.iou(box) < _ADOPT_BELOW:
-            self._fusion.adopt(frame, box)
-        elif own.box.iou(box) < _STEER_BELOW:
+        if own.found and own.box.iou(box) >= _RELEARN_BELOW:
             self._fusion.steer(box)
-        self._correction = offset_of(box, self._fusion.result.box)
+        else:
+            self._fusion.adopt(frame, box)
 
     def _report(self) -> Result:
-        own, box = self._fusion.result, self._expected
+        own = self._fusion.result
         confidence = self._confidence * min(self._fusion_trend, 1)
-        state = State.TRACKING if own.state is State.TRACKING else State.OCCLUDED
-        if confidence < self._needed:
-            state, confidence = State.LOST, min(confidence, LOST_THRESHOLD)
-            self._confidence = confidence  # only a look can find it again
-        parts = tuple(
-            Part(displaced(box, offset_of(place, own.box)), 0.0 if state is State.LOST else weight)
-            for place, weight in own.parts
-        )
-        return Result(box, state, confidence, parts)
+        if confidence >= self._needed:
+            return Result(
+                own.box, own.state if own.found else State.OCCLUDED, confidence, own.parts
+            )
+        self._confidence = min(confidence, LOST_THRESHOLD)  # only a look can find it again
+        unseen = tuple(Part(part.box, 0.0) for part in own.parts)
+        return Result(own.box, State.LOST, self._confidence, unseen)
+
+
+def _with_hidden_edges(box: Box, own: Result) -> Box:
+    """A mask ends where something hides the object, so such an edge stays where `fusion` has it."""
+    if own.state is not State.OCCLUDED:
+        return box
+    edges = zip(box.corners, own.box.corners, rim_weights(own), strict=True)
+    left, top, right, bottom = (new if weight > _HIDDEN else old for new, old, weight in edges)
+    return Box(left, top, right - left, bottom - top)
 
 
 def _trackable(box: Box, frame: Frame) -> Box:

@@ -1,4 +1,8 @@
-"""Weighs `fusion` against the network. `training/fit_referee.py` fits the weights."""
+"""Weighs `fusion` against the network. `training/fit_referee.py` fits the weights.
+
+The model is linear: on sequences held out of the fit, a hidden layer did no better. Evidence
+counts differently in a dispute, where the recalled box is not on the expected one.
+"""
 
 from functools import cache
 from importlib.resources import files
@@ -9,32 +13,41 @@ from scipy.special import expit, softmax
 
 from parttrack.arrays import Doubles
 from parttrack.geometry import Box
-from parttrack.trackers.guided.evidence import Boxes
+from parttrack.trackers.guided.evidence import Opinions
 
+INDEPENDENT = 2
+"""The first so many `Opinions` are found independently, and each gets a confidence."""
 SAME_OBJECT = 0.3
 """The IoU from which two boxes are taken to be on one thing."""
 
 
+class Estimate(NamedTuple):
+    box: Box
+    confidence: float
+    """The IoU with the truth to expect."""
+
+
 class Ruling(NamedTuple):
-    expected: float
-    """The IoU with the truth to expect of the expected box."""
-    recalled: float
-    """The same for the box that the network recalled."""
-    blend: Box | None
-    """The best estimate from all four boxes, or None if those two are on different things."""
+    blend: Estimate
+    """From the expected box and those of the network's that are on the same thing."""
+    challenger: Estimate | None
+    """The recalled box, if it is on something else."""
 
 
-def rule(evidence: Doubles, boxes: Boxes) -> Ruling:
-    """Each edge's evidence gives two votes on the confidences, and each box's share in the edge."""
+def rule(evidence: Doubles, boxes: Opinions) -> Ruling:
+    """The evidence gives the confidences, and for each edge the boxes' shares in it."""
     weights = _weights()
-    hidden = np.tanh(evidence @ weights["hidden"] + weights["hidden_biases"])
-    odds = np.hstack([evidence, hidden]) @ weights["output"] + weights["output_biases"]
-    expected, recalled = expit(odds[:, :2].mean(axis=0)).tolist()
-    if boxes.expected.iou(boxes.recalled) < SAME_OBJECT:
-        return Ruling(expected, recalled, None)
-    edges = np.transpose([box.corners for box in boxes])
-    left, top, right, bottom = (softmax(odds[:, 2:], axis=1) * edges).sum(axis=1).tolist()
-    return Ruling(expected, recalled, Box(left, top, right - left, bottom - top))
+    agrees = np.array([box.iou(boxes.expected) >= SAME_OBJECT for box in boxes])
+    model = "agreed" if agrees[1] else "disputed"
+    odds = evidence @ weights[f"{model}_matrix"] + weights[f"{model}_biases"]
+    shares = softmax(np.where(agrees, odds[:, INDEPENDENT:], -np.inf), axis=1)
+    left, top, right, bottom = (shares.T * [box.corners for box in boxes]).sum(axis=0).tolist()
+    confidences = expit(odds[:, :INDEPENDENT].mean(axis=0))
+    blend = Box(left, top, right - left, bottom - top)
+    if agrees[1]:
+        return Ruling(Estimate(blend, float(confidences.max())), None)
+    expected, recalled = confidences.tolist()
+    return Ruling(Estimate(blend, expected), Estimate(boxes.recalled, recalled))
 
 
 @cache

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from parttrack.geometry import Box
-from parttrack.trackers.guided.segmenter import Segmenter
+from parttrack.trackers.guided.observer import Observer
 from parttrack.vision.frame import Frame
 
 _REACH = 8.0  # a crop's side, in objects
@@ -17,17 +17,28 @@ class Search:
 
     def __init__(self) -> None:
         self._turns = self._crops = 0
+        self._has_paused = False
 
     def rests(self) -> bool:
         """Take a turn. Every third is left for a look at the place that `fusion` proposes."""
         self._turns += 1
         return self._turns % 3 == 0
 
-    def step(self, frame: Frame, segmenter: Segmenter, last: Box) -> Box | None:
+    def pause(self) -> None:
+        """Leave the next turn to `fusion`'s place too, but not twice running."""
+        if not self._has_paused:
+            self._turns = 2
+        self._has_paused = True
+
+    def step(self, frame: Frame, observer: Observer, last: Box) -> Box | None:
         """A place in the next crop that deserves a closer look."""
-        look = segmenter.look(frame, last, search_region(self._crops, last, frame.bounds))
-        self._crops += 1
-        if not look or look.presence < _LEAST_PRESENCE or look.recalled.quality < _LEAST_QUALITY:
+        look = observer.look(frame, last, search_region(self._crops, last, frame.bounds))
+        self._crops, self._has_paused = self._crops + 1, False
+        if (
+            not look
+            or look.recalled.presence < _LEAST_PRESENCE
+            or look.recalled.quality < _LEAST_QUALITY
+        ):
             return None
         lead = look.recalled
         # So small a mask gives a rough size, so meet the last one half-way.
