@@ -40,12 +40,18 @@ def test_a_whole_track_made_with_fps_fits(clip, tmp_path, rate):
 
 
 def test_a_part_made_with_fps_needs_it_again_only_where_frames_matter(clip, tmp_path):
-    rows = timed(np.arange(20) / 240)
-    with pytest.raises(ValueError, match="made with --fps 240, give that here too"):
+    rows = timed(np.arange(20) / 60)
+    with pytest.raises(ValueError, match="made with --fps 60, give that here too"):
         export(clip, rows, "mot", tmp_path / "out")
-    export(clip, rows, "mot", tmp_path / "out", fps=240)
+    export(clip, rows, "mot", tmp_path / "out", fps=60)
     export(clip, rows, "motion", tmp_path / "out")
-    assert (tmp_path / "out").read_text().splitlines()[-1].startswith("19,0.079167,")
+    assert (tmp_path / "out").read_text().splitlines()[-1].startswith("19,0.316667,")
+
+
+@pytest.mark.parametrize("rate", [1, 240, 10_000])
+def test_a_part_in_slow_motion_or_time_lapse_fits(clip, tmp_path, rate):
+    export(clip, timed((np.arange(20) / rate).round(6)), "mot", tmp_path / "out")
+    assert len(np.loadtxt(tmp_path / "out", delimiter=",")) == 20
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 2])

@@ -9,6 +9,7 @@ from parttrack.media.video import VideoSource
 
 _FINEST_DECIMALS = 6
 _SAME_LENGTH = 0.02  # the share by which two copies of a video may differ in duration
+_COPY_RATES = (0.15, 3.5)  # times the video's: beyond them lie time-lapse and slow motion
 
 
 def check_times(
@@ -18,7 +19,7 @@ def check_times(
 
     A track that was made with --fps has even times that are not the video's. So has a track of a
     copy, but only the first ends on the video's last frame. Even times that end elsewhere could be
-    either, and pass unless the check is `strict`.
+    either. They pass unless the check is `strict` and their rate is one that a copy might have.
     """
     timed = ~np.isnan(times)
     if not isinstance(source, VideoSource) or source.start_time is None or not timed.any():
@@ -33,7 +34,8 @@ def check_times(
         return
     rate = _even_rate(frames, times, rounding)
     lasts_as_long = abs(times[-1] - shown[-1]) <= _SAME_LENGTH * shown[-1] + 2 * interval
-    if rate and (reaches_end or not (strict or lasts_as_long)):
+    like_a_copy = rate and strict and _COPY_RATES[0] < rate * interval < _COPY_RATES[1]
+    if rate and (reaches_end or not (like_a_copy or lasts_as_long)):
         return
     row = np.flatnonzero(wrong)[-1]
     cure = (
