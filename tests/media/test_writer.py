@@ -147,3 +147,11 @@ def test_rulers_put_the_box_round_the_pixels_that_it_names():
     assert (np.ptp(columns) + 1, np.ptp(rows) + 1) == (18 * 4, 14 * 4)
     for row, column in [(rows.min() - 1, columns.min()), (rows.max(), columns.max() + 1)]:
         assert tuple(sheet[row, column]) == colour_of(1)
+
+
+@pytest.mark.parametrize("count", range(5, 14))
+def test_the_last_frame_plays_wherever_the_last_fragment_begins(tmp_path, count):
+    with VideoWriter(tmp_path / "out.mp4", Fraction(5)) as writer:
+        for _ in range(count):
+            writer.write(Canvas.of_rgb(np.full((32, 32, 3), 90, np.uint8)))
+    assert len(read_plainly(tmp_path / "out.mp4")) == count

@@ -44,6 +44,7 @@ class VideoWriter:
 
     The video starts at the time of the first frame written. `rate` times frames that have none.
     Other streams, such as sound, may be added to `container` before the first `write`.
+    A canvas must not change once it is written, since it is encoded later.
     """
 
     def __init__(
@@ -65,6 +66,7 @@ class VideoWriter:
         self._duration = max(1, round(1 / self._rate / _TIME_BASE))
         self._origin = 0.0
         self._pts = -1
+        self._waiting: av.VideoFrame | None = None
         self.written = 0
 
     def write(self, canvas: Canvas, time: float | None = None) -> None:
@@ -77,15 +79,16 @@ class VideoWriter:
         if pts <= self._pts:  # the source's clock jumped back, and players need it to rise
             self._origin -= (self._pts + self._duration - pts) / _TIME_BASE.denominator
             pts = self._pts + self._duration
-        picture = canvas.picture
-        picture.pts = self._pts = pts
-        picture.time_base, picture.pict_type = _TIME_BASE, PictureType.NONE
-        self._encode(picture)
+        self._encode_waiting(PictureType.NONE)
+        self._waiting, self._pts = canvas.picture, pts
         self.written += 1
 
     def close(self) -> None:
         with as_os_error(), self.container:
             if self.written:
+                # FFmpeg ends an MP4 where its last fragment ends, which would cut off a frame
+                # that was stored ahead of its turn. A keyframe is never stored so.
+                self._encode_waiting(PictureType.I)
                 self._encode(None)
 
     def _begin(self, canvas: Canvas) -> None:
@@ -97,6 +100,12 @@ class VideoWriter:
         encoder.thread_type = "FRAME"
         for tag, value in canvas.tags._asdict().items():
             setattr(encoder, tag, value)
+
+    def _encode_waiting(self, kind: PictureType) -> None:
+        picture, self._waiting = self._waiting, None
+        if picture is not None:
+            picture.pts, picture.time_base, picture.pict_type = self._pts, _TIME_BASE, kind
+            self._encode(picture)
 
     def _encode(self, picture: av.VideoFrame | None) -> None:
         with as_os_error():
