@@ -16,7 +16,8 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
 
     remarks = parttrack.render("clip.mp4", rows, "shared.mp4", hide=[1], follow=(192, 160), ids=[2])
     print(*remarks, sep="\n")  # they name the frames to review
-    print("Hidden on frame 30:", parttrack.covers("clip.mp4", rows, ids=[1]).at(30))
+    covers = parttrack.covers("clip.mp4", rows, ids=[1])
+    print("Hidden on frame 30:", covers.at(30))
 
     parttrack.render("clip.mp4", rows, "steady.mp4", stabilise=True, ids=[2])
 

@@ -122,7 +122,7 @@ def test_ids_that_a_palette_cannot_hold_are_refused(weights, clip, tmp_path):
 
 def test_without_the_extra_coco_says_how_to_get_it_or_to_ask_for_boxes(clip, tmp_path, monkeypatch):
     monkeypatch.setattr("parttrack.sam2.weights.is_installed", lambda: False)
-    with pytest.raises(ValueError, match=r"parttrack\[guided\].*--boxes-only"):
+    with pytest.raises(ValueError, match=r"\.\[guided\].*--boxes-only"):
         export(clip, ROWS, "coco", tmp_path / "set.zip")
     export(clip, ROWS, "coco", tmp_path / "set.zip", boxes_only=True)
     with zipfile.ZipFile(tmp_path / "set.zip") as archive:

@@ -161,7 +161,7 @@ def test_follow_holds_the_object_without_its_jitter(tmp_path):
 def test_the_crop_is_scaled_to_hold_the_object_and_fit_the_picture(
     tmp_path, rendered, size, box, covered
 ):
-    pictures, remarks = rendered(ramps(tmp_path, 2), rows_of([box]), follow=size)
+    pictures, remarks = rendered(ramps(tmp_path, 4), rows_of([box]), follow=size)
     assert pictures[1].shape[1::-1] == size
     assert np.ptp(pictures[1][..., :2], (0, 1)) / (1, 2) == pytest.approx(covered, abs=6)
     assert "scaled to" in remarks[-1]

@@ -167,7 +167,7 @@ def _fetch_model(chosen: Format, options: ExportOptions) -> None:
         sam2.fetch_weights(options.model)
     except sam2.ModelUnavailableError as error:
         cure = "--boxes-only" if "boxes_only" in chosen.options else "--format yolo"
-        raise sam2.ModelUnavailableError(f"{error} For boxes without masks, use {cure}.") from None
+        raise sam2.ModelUnavailableError(f"{error} (For boxes alone, use {cure}.)") from None
 
 
 def _write(chosen: Format, job: ExportJob, path: Path | None) -> None:
