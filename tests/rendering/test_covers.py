@@ -166,3 +166,11 @@ def test_an_object_that_is_crossing_the_edge_is_covered_on_that_side_alone(cover
 def test_every_stretch_to_review_is_named(covers_of):
     covers = covers_of(track(["absent" if n % 4 else box for n, box in enumerate(WALK)]))
     assert any(remark.endswith("113-115, 117-119.") for remark in covers.remarks)
+
+
+def test_an_object_that_seems_occluded_only_as_it_turns_to_go_has_left(covers_of):
+    face = Box(160, 80, 20, 24)
+    boxes = [*[face] * 20, *(face.shifted(4 * n, 0) for n in range(39)), *["lost"] * 61]
+    going = range(20, 59)
+    covers = covers_of(track(boxes, [(going, 0.6)], occluded=going))
+    assert not any(covers.at(frame) for frame in range(70, FRAMES))

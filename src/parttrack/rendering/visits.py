@@ -22,6 +22,8 @@ _CERTAIN = 0.85
 """From this confidence on, an earlier occlusion is not held against an object that leaves."""
 _LEAVING = 1.0
 """For so many seconds a box that runs into an edge may show any warning sign."""
+_TURNING_AWAY = 2.0
+"""For so many seconds it may seem occluded, as an object does that turns to go."""
 _JUMP = 0.75
 """A box has jumped if it misses its expected place by this much more than it usually does."""
 _SHRUNK = 0.7
@@ -82,6 +84,8 @@ class Visit:
         frames = frames[: np.argmax(frames == last) + 1]
         warnings = self._signs | (self._occluded & (self._confidence < _SURE))
         if (np.abs(2 * self._centres[last] - picture) + self._sides[last] >= picture).any():
+            turning = frames[-self._frames_in(_TURNING_AWAY) :]
+            warnings[turning] = self._signs[turning]
             warnings[frames[-self._frames_in(_LEAVING) :]] = False
         else:  # it is only heading for the edge
             warnings[last] |= self._confidence[last] < _SURE
