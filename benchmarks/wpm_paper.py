@@ -58,8 +58,8 @@ def figures(summary):
 
 
 def compare(sequences, variants, seeds, rivals=()):
-    entrants = [TrackerSpec("wpm", options, label) for label, options in variants.items()]
-    return score_trackers(sequences, [*entrants, *rivals], seeds=range(seeds)).trackers
+    specs = [TrackerSpec("wpm", options, label) for label, options in variants.items()]
+    return score_trackers(sequences, [*specs, *rivals], seeds=range(seeds)).trackers
 
 
 def save(figure, folder, name):

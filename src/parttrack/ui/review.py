@@ -10,7 +10,7 @@ from parttrack.ui.tracking import Tracking
 _REST_PER_WORK = 20
 
 
-class Review:
+class ReviewQueue:
     def __init__(self, tracking: Tracking) -> None:
         self._tracking = tracking
         self._found: dict[str, Any] = {"version": -1}

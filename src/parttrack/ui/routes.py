@@ -27,7 +27,7 @@ from parttrack.ui.export_request import ExportRequest
 from parttrack.ui.failures import error_message
 from parttrack.ui.measuring import motion_of
 from parttrack.ui.picture_routes import PictureRoutes
-from parttrack.ui.review import Review
+from parttrack.ui.review import ReviewQueue
 from parttrack.ui.workspace import ConflictError, Workspace
 
 LARGEST_REQUEST = 64 * 1024
@@ -71,7 +71,7 @@ def build_app(workspace: Workspace, keys: Keys) -> ASGIApp:
 class _Site:
     def __init__(self, workspace: Workspace, token: str) -> None:
         self._workspace = workspace
-        self._review = Review(workspace.tracking)
+        self._review = ReviewQueue(workspace.tracking)
         self.pictures = PictureRoutes(workspace)
         self.downloads = Downloads(workspace)
         self._assets = {file.name: file for file in (files(__package__) / "page").iterdir()}

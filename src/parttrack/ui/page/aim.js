@@ -1,6 +1,6 @@
 // What a drag on the picture would do. The gesture and the words at the pointer both come from here.
 
-import { allIds, isGone, keyframeOf, sightingOf, titleOf, unusedId } from "./objects.js";
+import { allIds, isGone, keyframeOf, rowOf, titleOf, unusedId } from "./objects.js";
 import { isLoading, state } from "./state.js";
 import * as view from "./view.js";
 
@@ -59,7 +59,7 @@ function edgeAt(offset, side) {
 
 /** Which edges of an object's box (-1, 1 or 0 each way) are under the pointer; null if off it. */
 function gripOn(id, pointer) {
-  const box = sightingOf(id)?.box;
+  const box = rowOf(id)?.box;
   if (!box) return null;
   const project = view.projection();
   const { x, y } = view.pointAt(pointer);

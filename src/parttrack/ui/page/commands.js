@@ -5,7 +5,7 @@ import { byId, element, isSecondClick, setText } from "./dom.js";
 import { edit } from "./edits.js";
 import { openExport } from "./exporting.js";
 import { order } from "./jobs.js";
-import { allIds, isAbsent, isGone, keyframeOf, sightingOf } from "./objects.js";
+import { allIds, isAbsent, isGone, keyframeOf, rowOf } from "./objects.js";
 import { pause, seek, shuttle } from "./player.js";
 import { sketchWithKeys } from "./sketch.js";
 import { isLoading, lastFrame, state, toggleMode, update } from "./state.js";
@@ -17,7 +17,7 @@ const ZOOM_STEP = 1.5;
 const step = (frames) => () => seek(state.target + frames);
 const hasObjects = () => allIds().length > 0;
 const hasSelection = () => state.objects.has(state.selected);
-const selection = () => sightingOf(state.selected);
+const selection = () => rowOf(state.selected);
 
 const panel = (name, title, key) => ({
   title,

@@ -47,7 +47,7 @@ export const keyframeOf = (id, frame = state.target) =>
   keyframesOf(id).findLast((key) => key.frame === frame);
 
 /** The object on a frame, as `{ box, state, keyframe, ... }`; nothing if not yet tracked or loaded. */
-export function sightingOf(id, frame = state.target) {
+export function rowOf(id, frame = state.target) {
   const row = state.shown?.frame === frame ? state.shown.rows.find((each) => each.id === id) : null;
   const given = keyframeOf(id, frame);
   if (!given) return row && !row.box && isOutside(id, frame) ? { ...row, state: "outside" } : row;
@@ -59,11 +59,11 @@ export function sightingOf(id, frame = state.target) {
 export function isAbsent(id) {
   const inForce = keyframesOf(id).findLast((key) => key.frame <= state.target);
   const saving = state.drafts.includes(inForce);
-  return inForce?.box === null && (saving || !sightingOf(id)?.box);
+  return inForce?.box === null && (saving || !rowOf(id)?.box);
 }
 
 /** Whether the object is known not to be in the picture. */
-export const isGone = (id) => isAbsent(id) || sightingOf(id)?.state === "outside";
+export const isGone = (id) => isAbsent(id) || rowOf(id)?.state === "outside";
 
 /** Whether the tracker has yet to give a loaded frame one of its boxes. */
 export function awaitsTracker({ frame, rows, pending }) {

@@ -2,7 +2,7 @@
 
 import { clamp, sleep } from "./dom.js";
 import { notify, report } from "./notices.js";
-import { awaitsTracker, sightingOf } from "./objects.js";
+import { awaitsTracker, rowOf } from "./objects.js";
 import { getPicture, getRows } from "./server.js";
 import { fetchStandIn } from "./standins.js";
 import { changed, isLoading, lastFrame, select, source, state } from "./state.js";
@@ -50,7 +50,7 @@ function show(loaded) {
 }
 
 function followSelected() {
-  const box = sightingOf(state.selected, state.shown?.frame)?.box;
+  const box = rowOf(state.selected, state.shown?.frame)?.box;
   if (box) view.follow(box);
 }
 

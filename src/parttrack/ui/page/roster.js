@@ -12,7 +12,7 @@ import {
 import { edit, setBoxNumber } from "./edits.js";
 import { field, isTyping, setValue } from "./fields.js";
 import { parseNumber } from "./numbers.js";
-import { colourOf, labelOf, sightingOf } from "./objects.js";
+import { colourOf, labelOf, rowOf } from "./objects.js";
 import { pause } from "./player.js";
 import { isJumping } from "./standins.js";
 import { isLoading, select, source, state } from "./state.js";
@@ -29,17 +29,17 @@ export function drawRoster() {
   markCurrent(list, state.selected);
   for (const item of list.children) {
     const [, label, verdict] = item.children;
-    const sighting = sightingOf(item.dataset.id, describedFrame());
+    const row = rowOf(item.dataset.id, describedFrame());
     setValue(label, labelOf(item.dataset.id));
-    verdict.dataset.state = sighting?.state;
-    setText(verdict, verdictOn(sighting));
+    verdict.dataset.state = row?.state;
+    setText(verdict, verdictOn(row));
   }
 }
 
-function verdictOn(sighting) {
-  if (!sighting) return "";
-  if (!sighting.box) return sighting.state;
-  return sighting.keyframe ? "keyframe" : `${sighting.state} ${percent(sighting.confidence)}`;
+function verdictOn(row) {
+  if (!row) return "";
+  if (!row.box) return row.state;
+  return row.keyframe ? "keyframe" : `${row.state} ${percent(row.confidence)}`;
 }
 
 /** Makes a list item stand for an object. Its first child is the swatch. */
@@ -66,7 +66,7 @@ function makeObject(id) {
 }
 
 function drawInspector() {
-  const box = sightingOf(state.selected, describedFrame())?.box;
+  const box = rowOf(state.selected, describedFrame())?.box;
   byId("inspector").hidden = state.selected === null || state.panel === "measure";
   setText(byId("inspected"), `Object ${state.selected} on frame ${state.target}`);
   numbers.forEach((input, index) => {
@@ -80,7 +80,7 @@ export function listenToRoster() {
   numbers.forEach((input, index) => {
     input.onfocus = pause;
     field(input, () => {
-      const [id, frame, box] = [state.selected, state.target, sightingOf(state.selected)?.box];
+      const [id, frame, box] = [state.selected, state.target, rowOf(state.selected)?.box];
       return (text) => box && text.trim() && setBoxNumber(id, frame, box, index, parseNumber(text));
     });
   });

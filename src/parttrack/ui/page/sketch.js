@@ -3,7 +3,7 @@
 import { ownerOf } from "./aim.js";
 import { place } from "./edits.js";
 import { remark } from "./notices.js";
-import { sightingOf } from "./objects.js";
+import { rowOf } from "./objects.js";
 import { pause } from "./player.js";
 import { source, state, update } from "./state.js";
 import * as view from "./view.js";
@@ -32,7 +32,7 @@ export function finishSketch(keep) {
 /** Starts from the selected object's box, or else in the middle of the view. */
 export function sketchWithKeys() {
   pause();
-  const present = state.mode !== "new" && sightingOf(state.selected)?.box;
+  const present = state.mode !== "new" && rowOf(state.selected)?.box;
   const owner = ownerOf(null, { shiftKey: Boolean(present) });
   const { x, y } = view.centre();
   const side = Math.max(Math.round(FIRST_SIDE / view.scale()), source.smallestSide);

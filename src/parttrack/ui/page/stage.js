@@ -2,7 +2,7 @@
 
 import { aimAt } from "./aim.js";
 import { blank, byId, clamp, setText, themeColour } from "./dom.js";
-import { allIds, colourOf, shortName, sightingOf } from "./objects.js";
+import { allIds, colourOf, shortName, rowOf } from "./objects.js";
 import { isJumping, standIn } from "./standins.js";
 import { isLoading, source, state } from "./state.js";
 import * as view from "./view.js";
@@ -84,9 +84,9 @@ function drawObjects(context, project, width, whole) {
   const others = allIds().filter((id) => id !== sketch?.id);
   const lost = [];
   for (const id of others.sort((a, b) => (a === selected) - (b === selected))) {
-    const sighting = sightingOf(id, shown.frame);
-    if (sighting?.box) drawObject(context, project, width, id, sighting);
-    if (sighting?.state === "lost") lost.push(id);
+    const row = rowOf(id, shown.frame);
+    if (row?.box) drawObject(context, project, width, id, row);
+    if (row?.state === "lost") lost.push(id);
   }
   if (sketch) drawObject(context, project, width, sketch.id, { box: sketch.box, keyframe: true });
   // A box for a lost object would be a guess, so it is only named.
@@ -102,10 +102,10 @@ function drawObjects(context, project, width, whole) {
   });
 }
 
-function drawObject(context, project, stageWidth, id, sighting) {
-  const [x, y, w, h] = project(sighting.box);
+function drawObject(context, project, stageWidth, id, row) {
+  const [x, y, w, h] = project(row.box);
   const colour = colourOf(id);
-  if (state.showParts) drawParts(context, project, sighting.parts ?? []);
+  if (state.showParts) drawParts(context, project, row.parts ?? []);
 
   // The line lies just outside the box, and so hides none of the object.
   const outline = [x - 1, y - 1, w + 2, h + 2];
@@ -113,12 +113,12 @@ function drawObject(context, project, stageWidth, id, sighting) {
   context.strokeStyle = "#0007";
   context.strokeRect(x - 2, y - 2, w + 4, h + 4);
   context.strokeStyle = colour;
-  context.setLineDash(sighting.state === "occluded" ? [7, 5] : []);
+  context.setLineDash(row.state === "occluded" ? [7, 5] : []);
   context.strokeRect(...outline);
   context.setLineDash([]);
 
-  const note = sighting.state === "occluded" ? " · occluded" : "";
-  const text = `${sighting.keyframe ? "◆ " : ""}${shortName(id)}${note}`;
+  const note = row.state === "occluded" ? " · occluded" : "";
+  const text = `${row.keyframe ? "◆ " : ""}${shortName(id)}${note}`;
   const top = y > TAG_HEIGHT + 6 ? y - TAG_HEIGHT - 6 : y + h + 6;
   const left = clamp(x - 2, 0, stageWidth - context.measureText(text).width - 10);
   if (x + w > 0 && x < stageWidth) drawTag(context, text, left, top, colour);
