@@ -37,8 +37,11 @@ def test_eight_bits_agree_with_floats(build_network):
 
 
 def test_unsigned_weights_give_the_same_masks(build_network):
-    unsigned = prompt_then_follow(build_network(224, "uint8"))
-    for ours, theirs in zip(prompt_then_follow(load_network(224)), unsigned, strict=True):
+    from parttrack.sam2.runtime import quickest_exact_precision
+
+    # Both are built here: a cached graph's constants may have been rounded by other BLAS threads.
+    usual, unsigned = (build_network(224, kind) for kind in (quickest_exact_precision(), "uint8"))
+    for ours, theirs in zip(prompt_then_follow(usual), prompt_then_follow(unsigned), strict=True):
         np.testing.assert_allclose(ours.logits, theirs.logits, atol=1e-3)
 
 
