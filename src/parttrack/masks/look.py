@@ -9,7 +9,7 @@ from PIL import Image
 from parttrack.arrays import Floats
 from parttrack.geometry import Box
 from parttrack.sam2 import Network
-from parttrack.vision.colour import BIN_COUNT, colour_bins
+from parttrack.vision.colour import BIN_COUNT, LEVELS, colour_bins
 from parttrack.vision.frame import Frame
 
 _CONTEXT = 1.45  # the crop's size, in boxes
@@ -80,7 +80,7 @@ def _colour_logits(image: Floats, logits: Floats) -> Floats:
     from scipy.special import expit
 
     bins, inside = colour_bins(image), expit(logits).ravel()
-    cube = (round(BIN_COUNT ** (1 / 3)),) * 3
+    cube = (LEVELS,) * 3
     counts = [np.bincount(bins.ravel(), weights, BIN_COUNT) for weights in (inside, 1 - inside)]
     own, other = (
         gaussian_filter(each.reshape(cube), _COLOUR_BLUR) / max(each.sum(), 1) + _COLOUR_FLOOR

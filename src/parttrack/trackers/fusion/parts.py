@@ -41,7 +41,7 @@ class VotedBox(NamedTuple):
 class VotingParts:
     """Remembers two views of the object: the one that the user gave, and a recent one."""
 
-    def __init__(self, frame: Frame, box: Box, *, given: bool = True) -> None:
+    def __init__(self, frame: Frame, box: Box, *, given: bool) -> None:
         """A box that the user has `given` keeps its margin from what the parts would vote for."""
         view = View.around(frame, box)
         self._templates = PartTemplates(view.features(box))

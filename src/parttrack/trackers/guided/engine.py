@@ -10,6 +10,7 @@ import numpy as np
 
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.avoidance import boxes_in
+from parttrack.trackers.boxes import SMALLEST_SIDE
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.states import FOUND_THRESHOLD, LOST_THRESHOLD
@@ -30,7 +31,6 @@ _LIKELY_PRESENCE = 2.5
 _ALARMING_TREND = 0.7
 _TREND_FLOOR = 0.2  # keeps a ratio of two low confidences near 1
 _FIRST_CONFIDENCE = 0.85
-_LEAST_SIDE = 2.0  # pixels
 
 
 class GuidedEngine:
@@ -107,7 +107,7 @@ class GuidedEngine:
         if self.result.found:
             return own.box
         if alarmed or self._search.rests():
-            return own.box if own.found else Box.around(*own.box.centre, last.w, last.h)
+            return own.box if own.found else last.centred_on(own.box)
         self._schedule.spend()
         lead = self._search.step(frame, self._observer, last)
         return lead if lead and not is_taken(lead, boxes_in(lead, avoid)) else None
@@ -193,5 +193,5 @@ def _with_hidden_edges(box: Box, own: Result) -> Box:
 def _trackable(box: Box, frame: Frame) -> Box:
     """`box` with its centre in the frame, and of a size that can be sampled."""
     x, y = np.clip(box.centre, 0, (frame.width, frame.height))
-    w, h = np.clip((box.w, box.h), _LEAST_SIDE, 2 * max(frame.width, frame.height, _LEAST_SIDE))
+    w, h = np.clip((box.w, box.h), SMALLEST_SIDE, 2 * max(frame.width, frame.height, SMALLEST_SIDE))
     return Box.around(x, y, w, h)

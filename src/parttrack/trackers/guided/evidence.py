@@ -74,8 +74,7 @@ class History:
 
     def fall_back(self) -> None:
         """The object is lost: expect it at its lasting size, since a box shrinks as it goes."""
-        _, _, w, h = self._memory.lasting_box
-        self.trusted_box = Box.around(*self.trusted_box.centre, w, h)
+        self.trusted_box = self._memory.lasting_box.centred_on(self.trusted_box)
 
     def learn(self, look: Look, box: Box) -> None:
         """Take a look that ended in a trusted `box`."""

@@ -45,7 +45,7 @@ class PartsEngine:
 
     def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
         last = self.result.box
-        expected = last if hint is None else Box.around(*hint.centre, last.w, last.h)
+        expected = last if hint is None else last.centred_on(hint)
         detection = self._search(frame, expected)
         if not self._accepts(frame, detection, avoid):
             elsewhere = self._search(frame, self._next_place(expected))

@@ -90,7 +90,7 @@ class BlockEngine:
 
     def _expect(self, hint: Box | None) -> Box:
         if hint is not None:
-            return Box.around(*hint.centre, self._box.w, self._box.h)
+            return self._box.centred_on(hint)
         return self._box.shifted(*_MOMENTUM * self._velocity)
 
     def _flow(self, frame: Frame, expected: Box) -> tuple[FlowImage, BlockFlow]:
@@ -154,7 +154,7 @@ class BlockEngine:
         too_small = min(box.w, box.h) < _LEAST_SIDE / 2
         too_large = max(box.w / frame.width, box.h / frame.height) > LARGEST_IN_FRAMES
         if too_small or too_large or not self._options.resize:
-            box = Box.around(*box.centre, self._box.w, self._box.h)
+            box = self._box.centred_on(box)
         return box, places
 
     def _learn(
