@@ -6,12 +6,10 @@ must live in the same file as it does.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering lets sums vectorise. NaN and infinity keep their meaning, so bad pixels stay visible.
 _SETTINGS = {
@@ -21,12 +19,12 @@ _SETTINGS = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first call: serial, without the GIL, and cached where possible."""
     return _compiled(function)
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that other kernels call, and that is always inlined there.
 
     Otherwise a fresh caller runs one copy of it and a cached caller another, optimised twice. The
@@ -35,7 +33,7 @@ def subkernel(function: Function) -> Function:
     return _compiled(function, forceinline=True)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     try:
         return cast(Function, numba.njit(cache=True, **_SETTINGS, **options)(function))
     except RuntimeError:  # no writable folder for the cache

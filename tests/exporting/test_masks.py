@@ -79,7 +79,7 @@ def test_supervision_reads_polygons(weights, supervision, clip, tmp_path):
     read = sorted(read_yolo(supervision, tmp_path, force_masks=True), key=len, reverse=True)
     for found, shapes in zip(read, TRUTH.values(), strict=True):
         assert found.class_id.tolist() == list(range(len(shapes)))
-        assert min(map(overlap, found.mask, shapes.values())) > 0.88
+        assert min(map(overlap, found.mask, shapes.values(), strict=True)) > 0.88
 
 
 def test_supervision_reads_rotated_boxes(weights, supervision, clip, tmp_path):

@@ -81,7 +81,7 @@ def test_a_partly_hidden_object_has_a_wider_margin(checks, rendered):
 
 def test_a_long_loss_is_covered_between_its_ends(checks, rendered):
     pictures, _ = rendered(checks, rows_of([WALK[0], *["lost"] * 38, WALK[-1]]), blur=True)
-    assert max(map(detail, pictures, WALK)) < 0.03
+    assert max(map(detail, pictures, WALK, strict=True)) < 0.03
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from parttrack.geometry import Box
 
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 """A picture's width and height."""
-Trail: TypeAlias = Sequence[tuple[int, Box]]
+type Trail = Sequence[tuple[int, Box]]
 """Frames and boxes, in the order that ends beside a gap."""
 
 TRAIL_LENGTH = 13

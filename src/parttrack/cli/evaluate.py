@@ -89,7 +89,7 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _tracker_specs(names: list[str], settings: list[str]) -> tuple[list["TrackerSpec"], int, bool]:
+def _tracker_specs(names: list[str], settings: list[str]) -> tuple[list[TrackerSpec], int, bool]:
     """The trackers that can run, the first seed, and whether that is all of them."""
     from parttrack.evaluation.trackers import NotInstalledError, TrackerSpec
     from parttrack.trackers.registry import DEFAULT_TRACKER, TRACKER_NAMES, parse_options
@@ -126,7 +126,7 @@ def _tracker_specs(names: list[str], settings: list[str]) -> tuple[list["Tracker
     return specs, min(first_seeds, default=0), not missing
 
 
-def _print_tables(done: "Evaluation", by_sequence: bool) -> None:
+def _print_tables(done: Evaluation, by_sequence: bool) -> None:
     from parttrack.evaluation.table import caption, markdown, ranking
 
     ranked = ranking(done)

@@ -113,7 +113,7 @@ def _parse_scale(text: str) -> float:
     length, slash, pixels = text.partition("/")
     try:
         return float(length) / float(pixels if slash else 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise ValueError(
             f"--scale is the length of one pixel, such as 0.025 or 4.5/180; not {text!r}."
         ) from None

@@ -118,8 +118,8 @@ def track(
 
 
 def _group_detections(
-    source: str, path: Path, settings: "Settings", labels: Sequence[str], fps: float | None
-) -> tuple[list["Keyframe"], "Settings"]:
+    source: str, path: Path, settings: Settings, labels: Sequence[str], fps: float | None
+) -> tuple[list[Keyframe], Settings]:
     from parttrack.pipeline.detected_keyframes import keyframes_from_detections
 
     with progress("Matching detections") as report:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from parttrack.evaluation.datasets import find_sequences
 from parttrack.evaluation.protocols import Protocol
@@ -19,7 +19,7 @@ from parttrack.io.track_table import Progress
 from parttrack.pipeline.executor import Executor
 from parttrack.trackers.registry import DEFAULT_TRACKER
 
-_Name: TypeAlias = str | os.PathLike[str]
+type _Name = str | os.PathLike[str]
 
 
 def evaluate(

@@ -39,7 +39,7 @@ def read_regions(path: Path, *, shapes: bool = False) -> Values:
             # Only lines of words above the first box are titles; a box with a typo is not one.
             if rows or numeric[0] or sum(numeric) > len(cells) / 2:
                 rows.append(_region(cells, shapes))
-            elif len(cells) == 4 and any(map(re.match, _WRONG_HEADINGS, cells)):
+            elif len(cells) == 4 and any(map(re.match, _WRONG_HEADINGS, cells, strict=True)):
                 raise ValueError("the columns must be the left, top, width and height")
         except ValueError as error:
             raise ValueError(f"{path}, line {number}: {error}.") from None

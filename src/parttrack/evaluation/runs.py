@@ -39,7 +39,7 @@ class Trace:
     error: str | None = None
 
     @classmethod
-    def blank(cls, start: int, end: int, error: str | None = None) -> "Trace":
+    def blank(cls, start: int, end: int, error: str | None = None) -> Trace:
         count = end - start
         boxes, seconds = np.full((count, 4), np.nan), np.full(count, np.nan)
         return cls(start, boxes, np.zeros(count, bool), np.zeros(count), seconds, error)

@@ -48,7 +48,7 @@ class LabelledSequence:
         """How many frames have no true box."""
         return int((~is_box(self.truth)).sum())
 
-    def head(self, frames: int | None) -> "LabelledSequence":
+    def head(self, frames: int | None) -> LabelledSequence:
         """This sequence, cut short after at most so many frames."""
         return replace(self, truth=self.truth[:frames])
 

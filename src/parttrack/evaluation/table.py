@@ -58,6 +58,6 @@ def markdown(heading: str, summaries: Mapping[str, Summary]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])])
     return "\n".join(
-        " | ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        " | ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)])
         for name, *cells in rows
     )

@@ -144,7 +144,7 @@ def _opencv(name: str) -> Driver:
     try:
         cv2 = import_module("cv2")
         tracker = resolve_name(f"cv2:{_OPENCV[name.lower()]}")()
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         raise NotInstalledError(
             f"{name} needs OpenCV's contrib build: pip install opencv-contrib-python-headless, "
             "in place of any other OpenCV wheel."

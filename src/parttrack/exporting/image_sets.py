@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 from zipfile import ZipFile
 
 import numpy as np
@@ -23,7 +23,7 @@ from parttrack.media.frames import BrokenSourceError, Frames, Source, SourceFram
 from parttrack.media.prefetch import prefetched
 from parttrack.media.video import VideoSource
 
-AddFile: TypeAlias = Callable[[str, bytes], object]
+type AddFile = Callable[[str, bytes], object]
 """Adds a file to the set, by its path within it."""
 
 _JPEG_QUALITY = 95
@@ -78,9 +78,7 @@ def class_names(track: TrackTable) -> list[str]:
     return sorted({track.class_name(label) for label in np.unique(track.table["label"])})
 
 
-def samples(
-    job: ExportJob, frames: Integers, *, masks: bool
-) -> Generator[LabelledFrame, None, None]:
+def samples(job: ExportJob, frames: Integers, *, masks: bool) -> Generator[LabelledFrame]:
     """These frames, each with a label for every object in view. Close it."""
     track, source = job.track, job.track.source
     outliner = TrackMasks(track, job.options.model) if masks else None
@@ -104,7 +102,7 @@ def samples(
         job.remarks.extend(outliner.remarks(job.options.every))
 
 
-def training_samples(job: ExportJob, *, masks: bool) -> Generator[LabelledFrame, None, None]:
+def training_samples(job: ExportJob, *, masks: bool) -> Generator[LabelledFrame]:
     """The `samples` that would not teach a network that an object is background. Close it."""
     frames, bare, labelled = training_frames(job), [], False
     if np.isin(job.track.visible()["frame"], frames).any():

@@ -136,7 +136,7 @@ def read_header(path: str | PathLike[str], required: Sequence[str]) -> Header | 
     return None
 
 
-def read_lines(path: str | PathLike[str]) -> Generator[str, None, None]:
+def read_lines(path: str | PathLike[str]) -> Generator[str]:
     """The lines of any table or label file, with their line ends."""
     for number, match in enumerate(_LINE.finditer(_read_text(path)), 1):
         if match.end() - match.start() > _LONGEST_LINE:
@@ -219,7 +219,7 @@ def _find_header(top: list[str], name: str, required: Sequence[str]) -> Header:
     raise _NoHeaderError(f"{name} {fault}. It needs a header with {','.join(required)}.")
 
 
-def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> "Reader":
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Reader:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 

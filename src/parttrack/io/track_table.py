@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +23,10 @@ from parttrack.media.source import Location, open_source
 from parttrack.text import frame_ranges, object_title
 from parttrack.trackers.result import State
 
-Rows: TypeAlias = str | os.PathLike[str] | Iterable[Row]
-Progress: TypeAlias = Callable[[int, int], object]
+type Rows = str | os.PathLike[str] | Iterable[Row]
+type Progress = Callable[[int, int], object]
 """Told how much is done, and of how much. It may raise to cancel."""
-RowArray: TypeAlias = NDArray[np.void]
+type RowArray = NDArray[np.void]
 
 STATES = tuple(State)
 """A table's `state` is an index into this."""

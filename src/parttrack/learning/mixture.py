@@ -7,7 +7,7 @@ Grimson, "Adaptive Background Mixture Models for Real-Time Tracking".
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy import float32 as real
@@ -16,7 +16,7 @@ from numpy import uint64 as index
 from parttrack.arrays import Doubles, Floats, Integers, Mask
 from parttrack.compiled import kernel, subkernel
 
-MixtureStart: TypeAlias = Literal["main", "mean", "random"]
+MixtureStart = Literal["main", "mean", "random"]  # not a `type` statement: options read its choices
 
 _MAIN_PREFERENCE = 4 / 3  # mixing weights of 0.4, 0.3 and 0.3 for three components
 _NEGLIGIBLE = 1e-5  # a mixing weight not worth the time to evaluate

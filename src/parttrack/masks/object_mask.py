@@ -20,7 +20,7 @@ class ObjectMask:
     """Whether the mask is unlike the box that it was made from, so that one of them is wrong."""
 
     @classmethod
-    def cropped(cls, left: int, top: int, pixels: Mask) -> "ObjectMask":
+    def cropped(cls, left: int, top: int, pixels: Mask) -> ObjectMask:
         """The mask of `pixels`, whose corner is at `left` and `top`, without its empty margins."""
         columns, rows = np.flatnonzero(pixels.any(axis=0)), np.flatnonzero(pixels.any(axis=1))
         if not len(rows):

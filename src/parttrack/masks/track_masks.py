@@ -4,7 +4,6 @@ import os
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from parttrack.masks.segmenter import Segmenter
 from parttrack.media.frames import Bytes, SourceFrame
 from parttrack.sam2.weights import Folder
 
-MasksById: TypeAlias = dict[int, ObjectMask]
+type MasksById = dict[int, ObjectMask]
 
 _MAX_THREADS = 8  # each holds a frame and the network's activations
 
@@ -37,9 +36,7 @@ class TrackMasks:
         """The mask of each object that has a box in view on this frame."""
         return self._noted(frame, self._segment(frame, rgb))
 
-    def over(
-        self, frames: Iterable[SourceFrame]
-    ) -> Generator[tuple[SourceFrame, MasksById], None, None]:
+    def over(self, frames: Iterable[SourceFrame]) -> Generator[tuple[SourceFrame, MasksById]]:
         """Each of `frames` with what `on` gives for it, in order, using every core."""
         threads = min(os.cpu_count() or 1, _MAX_THREADS)
         pending: deque[tuple[SourceFrame, Future[MasksById]]] = deque()

@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -14,7 +14,7 @@ from parttrack.geometry import Box
 from parttrack.media.decoding import DecodedFrame, converter
 from parttrack.media.frames import Bytes, SourceFrame
 
-Colour: TypeAlias = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 _BT709, _BT2020 = 1, 9  # FFmpeg's tags for matrices, which differ from its scaler's `Colorspace`
 _LUMA_COEFFICIENTS = {_BT709: (0.2126, 0.0722), _BT2020: (0.2627, 0.0593)}
@@ -47,7 +47,7 @@ class Canvas:
         """Y at full size, then U and V at half size; writable."""
 
     @classmethod
-    def of(cls, frame: SourceFrame) -> "Canvas":
+    def of(cls, frame: SourceFrame) -> Canvas:
         if not isinstance(frame, DecodedFrame):
             return cls.of_rgb(frame.rgb)
         stored = frame.picture
@@ -60,7 +60,7 @@ class Canvas:
         return canvas
 
     @classmethod
-    def of_rgb(cls, rgb: Bytes) -> "Canvas":
+    def of_rgb(cls, rgb: Bytes) -> Canvas:
         planar = converter("canvas").reformat(
             av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24"),
             format="yuv420p",
@@ -127,7 +127,7 @@ class Canvas:
                 blend = means.resize(region.shape[::-1], Image.Resampling.BILINEAR)
                 region[...] = np.asarray(blend)
 
-    def cropped(self, box: Box, width: int, height: int) -> "Canvas":
+    def cropped(self, box: Box, width: int, height: int) -> Canvas:
         """`box`, which lies in the picture, scaled to this size. Fractions of a pixel count."""
         crop = Canvas(width, height, self.tags)
         for target, plane, step in zip(crop.planes, self.planes, (1, 2, 2), strict=True):

@@ -40,7 +40,7 @@ class Decoder(NamedTuple):
     stream: av.VideoStream
     codec: av.VideoCodecContext
 
-    def decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame]:
+    def decode(self, packet: av.Packet[av.VideoStream] | None) -> list[av.VideoFrame]:
         return self.codec.decode(packet)
 
     def seek(self, timestamp: int) -> None:
@@ -60,7 +60,7 @@ class DisplayTransform(NamedTuple):
     alpha_is_padding: bool = False
 
     @classmethod
-    def of(cls, picture: av.VideoFrame, stream: av.VideoStream) -> "DisplayTransform":
+    def of(cls, picture: av.VideoFrame, stream: av.VideoStream) -> DisplayTransform:
         # Screen recorders write 32-bit AVI with a fourth byte of zero, which FFmpeg calls alpha.
         padded = (
             stream.container.format.name in ("avi", "dshow")
@@ -167,7 +167,7 @@ def open_video(
         container = av.open(address, "r", format=device, options=limited, timeout=timeout)
     except av.ExitError:
         raise ValueError(f"{name} sent no video for {timeout:g} s.") from None
-    except (av.InvalidDataError, av.EOFError):
+    except av.InvalidDataError, av.EOFError:
         raise ValueError(f"{name} is not a video, or is too damaged to open.") from None
     except av.FFmpegError as error:
         raise ValueError(f"{name} cannot be opened: {error.strerror}.") from None

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
 from fractions import Fraction
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,8 @@ from PIL import Image
 MAX_PIXELS = 80_000_000
 _MIN_RATE, _MAX_RATE = 0.0001, 10_000_000
 
-Bytes: TypeAlias = NDArray[np.uint8]
-Frames: TypeAlias = Generator["SourceFrame", None, None]
+type Bytes = NDArray[np.uint8]
+type Frames = Generator[SourceFrame]
 
 
 class BrokenSourceError(OSError):

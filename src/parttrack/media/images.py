@@ -137,7 +137,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise too_large(str(path)) from None
     except UnidentifiedImageError:
         raise ValueError(f"{path} is not an image, or is damaged.") from None

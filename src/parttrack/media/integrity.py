@@ -22,7 +22,7 @@ class DamageError(Exception):
     """The next frame is missing. The message is the cause."""
 
 
-def holds_one_frame(packet: "av.Packet[av.VideoStream]", first: av.VideoFrame) -> bool:
+def holds_one_frame(packet: av.Packet[av.VideoStream], first: av.VideoFrame) -> bool:
     """Whether `packet` is sure to hold one whole frame, with the packet's own timestamp."""
     assert packet.stream is not None
     codec = packet.stream.cctx.codec
@@ -35,7 +35,7 @@ def holds_one_frame(packet: "av.Packet[av.VideoStream]", first: av.VideoFrame) -
 
 def demux_checked(
     container: InputContainer, stream: av.VideoStream
-) -> Iterator["av.Packet[av.VideoStream]"]:
+) -> Iterator[av.Packet[av.VideoStream]]:
     """The stream's packets from the beginning; then `DamageError` if the file is truncated."""
     reached = 0.0
     for packet in container.demux():
@@ -111,7 +111,7 @@ class _DroppedFrameDetector:
     def has_pending(self) -> bool:
         return self._reliable and bool(self._pending_pts)
 
-    def submit(self, packet: "av.Packet[av.VideoStream]") -> None:
+    def submit(self, packet: av.Packet[av.VideoStream]) -> None:
         if not self._reliable or packet.is_discard:
             return
         if self._first is None:

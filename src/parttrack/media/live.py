@@ -59,7 +59,7 @@ class LiveSource(Source):
         self._pictures = self._decode()
         try:
             first = next(self._pictures)
-        except (av.FFmpegError, StopIteration):
+        except av.FFmpegError, StopIteration:
             self._container.close()
             raise ValueError(f"{self.name} sent no frame that can be decoded.") from None
         self._transform, self._clock = DisplayTransform.of(first, stream), Clock(stream, first, fps)
@@ -148,7 +148,7 @@ class LiveSource(Source):
                     due = max(scheduled, monotonic())
                     self._enqueue(due, DecodedFrame(index, time, picture, self._transform))
                 picture, index = next(self._pictures, None), index + 1
-        except (av.ExitError, av.BlockingIOError):
+        except av.ExitError, av.BlockingIOError:
             self._error = self._stalled()
         except av.FFmpegError as error:
             cause = f"broke off after frame {index}: {error.strerror}"
@@ -175,7 +175,7 @@ class LiveSource(Source):
             except av.InvalidDataError:  # streams lose packets, and recover at a key frame
                 self.dropped += 1
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def _packets(self) -> Iterator[av.Packet[av.VideoStream]]:
         latest = monotonic()
         while True:
             try:

@@ -4,12 +4,9 @@ import threading
 from collections.abc import Generator
 from contextlib import closing, suppress
 from queue import Empty, Queue
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def prefetched(items: Generator[Item, None, None], depth: int = 4) -> Generator[Item, None, None]:
+def prefetched[Item](items: Generator[Item], depth: int = 4) -> Generator[Item]:
     """`items`, made up to `depth` ahead by a thread that ends when this generator is closed.
 
     An error in making them is raised here, after the items that came before it.

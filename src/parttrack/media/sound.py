@@ -67,7 +67,7 @@ class Sound:
     def close(self) -> None:
         self._reader.close()
 
-    def _all_packets(self) -> Iterator["av.Packet[Any]"]:
+    def _all_packets(self) -> Iterator[av.Packet[Any]]:
         if not self._tracks:
             return
         try:
@@ -92,7 +92,7 @@ class _CopiedTrack:
         self._end = 0
         target.disposition = stream.disposition
 
-    def process(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+    def process(self, packet: av.Packet[Any]) -> Iterator[av.Packet[Any]]:
         timestamp = self._end if packet.pts is None else packet.pts + self._offset
         if self._latest is not None and timestamp <= self._latest:
             if (self._latest - timestamp) * self._time_base > _CLOCK_RESTART:  # joined recordings
@@ -104,10 +104,10 @@ class _CopiedTrack:
         if self._end * self._time_base >= -_PRIMING_TOLERANCE:
             yield from self._output_packets(packet)
 
-    def flush(self) -> Iterator["av.Packet[Any]"]:
+    def flush(self) -> Iterator[av.Packet[Any]]:
         return iter(())
 
-    def _output_packets(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+    def _output_packets(self, packet: av.Packet[Any]) -> Iterator[av.Packet[Any]]:
         packet.stream = self._target
         yield packet
 
@@ -119,7 +119,7 @@ class _AacTrack(_CopiedTrack):
         super().__init__(stream, target, origin)
         self._filter = av.BitStreamFilterContext("aac_adtstoasc", stream)
 
-    def _output_packets(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+    def _output_packets(self, packet: av.Packet[Any]) -> Iterator[av.Packet[Any]]:
         for bare in self._filter.filter(packet):
             bare.time_base = self._time_base
             yield from super()._output_packets(bare)
@@ -132,12 +132,12 @@ class _TranscodedTrack(_CopiedTrack):
     _shape: object = None
     _samples: int | None = None
 
-    def flush(self) -> Iterator["av.Packet[Any]"]:
+    def flush(self) -> Iterator[av.Packet[Any]]:
         if self._resampler:
             yield from self._encoded(self._resampler.resample(None))
             yield from self._target.encode(None)
 
-    def _output_packets(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
+    def _output_packets(self, packet: av.Packet[Any]) -> Iterator[av.Packet[Any]]:
         try:
             frames = self.stream.decode(packet)
         except av.InvalidDataError:  # one bad packet is a click, as in a player
@@ -154,7 +154,7 @@ class _TranscodedTrack(_CopiedTrack):
             frame.pts = None
             yield from self._encoded(self._resampler.resample(frame))
 
-    def _encoded(self, frames: list[av.AudioFrame]) -> Iterator["av.Packet[Any]"]:
+    def _encoded(self, frames: list[av.AudioFrame]) -> Iterator[av.Packet[Any]]:
         for frame in frames:
             frame.pts, frame.time_base = self._samples, Fraction(1, _SAMPLE_RATE)
             self._samples = (self._samples or 0) + frame.samples

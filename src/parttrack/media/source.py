@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeAlias
 
 from parttrack.media.frames import Source, given_rate
 from parttrack.media.images import IMAGE_SUFFIXES, ImageSource, list_images
 from parttrack.media.live import LiveSource, is_live
 from parttrack.media.video import VideoSource
 
-Location: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Location = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def open_source(location: Location, *, fps: float | None = None) -> Source:

@@ -56,7 +56,7 @@ class VideoSource(Source):
             self._codec_name = codec.codec.canonical_name
             try:
                 self._first = next(decode_checked(decoder))
-            except (DamageError, StopIteration):
+            except DamageError, StopIteration:
                 raise ValueError(f"{path} holds no frame that can be decoded.") from None
             self._transform = DisplayTransform.of(self._first, stream)
             self._clock = Clock(stream, self._first, fps)
@@ -127,7 +127,7 @@ class VideoSource(Source):
             # Counting from the beginning is always right, and explains any damage.
             yield from (frame for frame in self._decode_from_start() if frame.index >= start)
 
-    def _decode_from_start(self) -> Generator[DecodedFrame, None, None]:
+    def _decode_from_start(self) -> Generator[DecodedFrame]:
         index = 0
         with self._opened() as decoder:
             clock = copy(self._clock)
@@ -198,7 +198,7 @@ class VideoSource(Source):
                         keys.append(packet.pts)
                         if watch_size and self._is_resized(codec, packet):
                             return None
-            except (DamageError, av.FFmpegError):
+            except DamageError, av.FFmpegError:
                 return None
             # B-frames whose timestamps never go back carry their decoding order, not their own.
             in_decode_order = has_b_frames and _is_increasing(timestamps)
@@ -207,7 +207,7 @@ class VideoSource(Source):
             return None
         return _Index(timestamps, [bisect_right(timestamps, key) - 1 for key in keys], True)
 
-    def _is_resized(self, codec: av.VideoCodecContext, key: "av.Packet[av.VideoStream]") -> bool:
+    def _is_resized(self, codec: av.VideoCodecContext, key: av.Packet[av.VideoStream]) -> bool:
         codec.decode(key)
         return (codec.width, codec.height) != (self._first.width, self._first.height)
 

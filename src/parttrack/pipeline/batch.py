@@ -236,7 +236,7 @@ class _ClipJob:
     def _read_receipt(self) -> dict[str, Any]:
         try:
             return dict(json.loads(self._receipt.read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return {}
 
     def _write_receipt(self, receipt: dict[str, Any]) -> None:

@@ -13,12 +13,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from parttrack.trackers.multi import usable_cores
-
-Job = TypeVar("Job")
-Output = TypeVar("Output")
 
 _CONNECT_SECONDS = 10
 _CLEAN_UP_SECONDS = 5
@@ -57,7 +54,7 @@ class Executor:
         if self.workers is not None and self.workers < 0:
             raise ValueError(f"The number of workers cannot be {self.workers}.")
 
-    def run(
+    def run[Job, Output](
         self, function: Callable[[Job], Output], jobs: Sequence[Job]
     ) -> Generator[tuple[int, Output | Failure]]:
         """Yield each job's index and outcome as it ends. One that fails stops no other.
@@ -74,14 +71,14 @@ class Executor:
             yield from _in_processes(function, jobs, self.workers or usable_cores())
 
 
-def _attempt(function: Callable[[Job], Output], job: Job) -> Output | Failure:
+def _attempt[Job, Output](function: Callable[[Job], Output], job: Job) -> Output | Failure:
     try:
         return function(job)
     except Exception as error:
         return Failure(explain(error))
 
 
-def _in_processes(
+def _in_processes[Job, Output](
     function: Callable[[Job], Output], jobs: Sequence[Job], limit: int
 ) -> Generator[tuple[int, Output | Failure]]:
     """Each worker is a pool of its own, since a pool fails all its jobs when one process dies."""
@@ -133,7 +130,9 @@ def _start_worker(lifeline: Connection) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _attempt_in_worker(function: Callable[[Job], Output], job: Job) -> Output | Failure:
+def _attempt_in_worker[Job, Output](
+    function: Callable[[Job], Output], job: Job
+) -> Output | Failure:
     with _in_job:
         try:
             return _attempt(function, job)
@@ -141,7 +140,7 @@ def _attempt_in_worker(function: Callable[[Job], Output], job: Job) -> Output | 
             os._exit(1)
 
 
-def _on_cluster(
+def _on_cluster[Job, Output](
     function: Callable[[Job], Output], jobs: Sequence[Job], address: str
 ) -> Generator[tuple[int, Output | Failure]]:
     try:

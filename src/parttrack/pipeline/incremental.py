@@ -29,11 +29,11 @@ class _Change(NamedTuple):
     boxes: Mapping[int, Box | None]
 
     @classmethod
-    def of(cls, segment: Segment, rows: Iterable[Row]) -> "_Change":
+    def of(cls, segment: Segment, rows: Iterable[Row]) -> _Change:
         return cls(segment, {row.frame: row.box for row in rows})
 
     @classmethod
-    def untracked(cls, segments: Iterable[Segment]) -> list["_Change"]:
+    def untracked(cls, segments: Iterable[Segment]) -> list[_Change]:
         return [cls(segment, dict.fromkeys(segment.frames)) for segment in segments]
 
 
@@ -119,7 +119,7 @@ class EditableTrack:
             wanted = sum(len(segment.frames) for segment in self._rows)
             return sum(map(len, self._rows.values())), wanted
 
-    def compute(self) -> Generator[Step, None, None]:
+    def compute(self) -> Generator[Step]:
         """Track the pending segments, giving each step as it is stored.
 
         Stop asking for steps to pause. An edit or a newer `compute` ends this one; a segment that

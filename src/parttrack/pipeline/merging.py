@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from parttrack.analysis.edges import Size
 from parttrack.geometry import Box
@@ -19,9 +19,9 @@ from parttrack.pipeline.bridging import bridged
 from parttrack.pipeline.returns import row_without_box
 from parttrack.pipeline.segments import Segment
 
-PassRows: TypeAlias = Callable[[], Iterable[Row]]
+type PassRows = Callable[[], Iterable[Row]]
 """Gives a pass's rows on a backward segment's frames, by rising frame, as often as it is called."""
-_Shift: TypeAlias = tuple[float, float, float, float]
+type _Shift = tuple[float, float, float, float]
 """Of a box's centre, and of the logarithms of its width and height."""
 
 _MISSED, _ARRIVED = 0.15, 0.5  # overlaps at the far keyframe
@@ -57,7 +57,7 @@ class _Pass:
     error: _Shift = (0.0, 0.0, 0.0, 0.0)
 
     @classmethod
-    def of(cls, rows: Iterable[Row], first_frame: int, last_frame: int) -> "_Pass":
+    def of(cls, rows: Iterable[Row], first_frame: int, last_frame: int) -> _Pass:
         summary = cls()
         for row in rows:
             summary.risk += _risk(row)
@@ -65,7 +65,7 @@ class _Pass:
             summary.last = row.box if row.frame == last_frame else summary.last
         return summary
 
-    def check_arrival(self, other: "_Pass", keyframe: Box) -> None:
+    def check_arrival(self, other: _Pass, keyframe: Box) -> None:
         """The other pass's first box stands for its keyframe, moved by one frame."""
         if self.last is None:
             return

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Generator, Hashable, Iterable, Mapping, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -21,9 +21,9 @@ from parttrack.trackers.contract import Tracker
 from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.result import Result, State
 
-OtherRows: TypeAlias = Callable[[int], Sequence[Row]]
+type OtherRows = Callable[[int], Sequence[Row]]
 """Gives the rows that objects outside a pass have on a frame."""
-_Pictures: TypeAlias = Generator[tuple[SourceFrame, NDArray[Any]], None, None]
+type _Pictures = Generator[tuple[SourceFrame, NDArray[Any]]]
 _CLOCK_ROUNDING = 1e-9
 
 
@@ -51,7 +51,7 @@ def run_pass(
     settings: Settings,
     others: OtherRows,
     recent: RecentFrames,
-) -> Generator[Step, None, None]:
+) -> Generator[Step]:
     """Track `segments`, which all run the same way, giving each frame with its rows.
 
     Nothing happens between steps but a little reading ahead: to pause, stop asking for them, and

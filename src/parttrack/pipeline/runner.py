@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from parttrack.trackers.multi import MultiTracker
 from parttrack.trackers.registry import DEFAULT_TRACKER, create
 from parttrack.trackers.warm_up import warm_up
 
-Keyframes: TypeAlias = str | os.PathLike[str] | Iterable[Keyframe]
+type Keyframes = str | os.PathLike[str] | Iterable[Keyframe]
 
 
 def track(
@@ -44,7 +44,7 @@ def track(
     stop_after_lost: float | None = None,
     fps: float | None = None,
     cores: int | None = None,
-) -> Generator[Row, None, None]:
+) -> Generator[Row]:
     """Follow objects through a source, and stream their rows by frame, then id.
 
     Args:
@@ -157,7 +157,7 @@ class Run:
         settings: Settings,
         *,
         fps: float | None = None,
-    ) -> "Run":
+    ) -> Run:
         if isinstance(location, str | os.PathLike) and is_live(os.fspath(location)):
             warm_up(create(settings.tracker, **settings.options))  # a live source would not wait
         with ExitStack() as undo:
@@ -181,12 +181,12 @@ class Run:
         self.stopped = True
         self.source.close()
 
-    def rows(self) -> Generator[Row, None, None]:
+    def rows(self) -> Generator[Row]:
         with closing(self.frames()) as frames:
             for tracked in frames:
                 yield from tracked.rows
 
-    def frames(self, *, pictures: bool = False) -> Generator[FrameRows, None, None]:
+    def frames(self, *, pictures: bool = False) -> Generator[FrameRows]:
         """Each frame's rows, in order. Those that a backward pass covers come after that pass."""
         with self.source, closing(RowBuffer()) as buffer:
 

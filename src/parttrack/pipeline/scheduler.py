@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from typing import TypeAlias
 
 from parttrack.io.rows import Row
 from parttrack.media.frames import BrokenSourceError, Source
@@ -10,7 +9,7 @@ from parttrack.pipeline.passes import Step, run_pass
 from parttrack.pipeline.recent_frames import RecentFrames
 from parttrack.pipeline.segments import Segment, Settings, overlapping
 
-StoredRows: TypeAlias = Callable[[int, bool], Sequence[Row]]
+type StoredRows = Callable[[int, bool], Sequence[Row]]
 """Given a frame and whether the pass runs backward, the rows whose boxes the pass must avoid.
 
 A forward pass sees only forward rows. A backward pass sees each object's backward row or, where it
@@ -20,7 +19,7 @@ has no backward segment, its forward row, unless that is a return.
 
 def run_passes(
     source: Source, segments: Sequence[Segment], settings: Settings, stored: StoredRows
-) -> Generator[Step, None, None]:
+) -> Generator[Step]:
     """Track `segments`. Store each step where `stored` finds it before asking for the next.
 
     There is one forward pass. It pauses wherever a group of overlapping backward segments begins,

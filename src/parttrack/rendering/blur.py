@@ -49,7 +49,7 @@ def covers(
     ids: Collection[int] = (),
     margin: float | None = None,
     fps: float | None = None,
-) -> "Covers":
+) -> Covers:
     """What `render` hides on each frame, and the frames to review. No picture is decoded.
 
     The arguments are those of `render` with `blur=True`, and so is the `ValueError`.

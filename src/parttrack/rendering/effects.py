@@ -84,9 +84,7 @@ class Effects:
                 self._remarks.append(f"Not hidden: {', '.join(bare)}.")
             self._remarks += self._covers.remarks
 
-    def over(
-        self, frames: Iterable[SourceFrame]
-    ) -> Generator[tuple[SourceFrame, Canvas], None, None]:
+    def over(self, frames: Iterable[SourceFrame]) -> Generator[tuple[SourceFrame, Canvas]]:
         """Each of `frames`, with the picture to write.
 
         To draw trails or stabilise, they must come in order from the first.

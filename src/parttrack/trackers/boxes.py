@@ -18,7 +18,7 @@ def as_box(value: Any) -> Box:
         x, y, w, h = map(float, value)
     except TypeError:
         raise TypeError(message.format(value)) from None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(message.format(value)) from None
     return Box(x, y, w, h)
 

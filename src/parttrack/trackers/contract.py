@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ from parttrack.vision.frame import Frame, Levels
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Picture: TypeAlias = "NDArray[Any] | Image"
-BoxLike: TypeAlias = Sequence[float] | NDArray[Any]
+type Picture = NDArray[Any] | Image
+type BoxLike = Sequence[float] | NDArray[Any]
 
 
 class Engine(Protocol):

@@ -3,12 +3,10 @@
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, Literal, TypeVar, get_args, get_origin
-
-Number = TypeVar("Number", int, float)
+from typing import Any, Literal, get_args, get_origin
 
 
-def between(low: Number, high: Number, *, default: Number) -> Number:
+def between[Number: (int, float)](low: Number, high: Number, *, default: Number) -> Number:
     """Declare a numeric option and its inclusive range."""
     return field(default=default, metadata={"range": (low, high)})
 

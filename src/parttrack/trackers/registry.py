@@ -20,7 +20,7 @@ _CLASSES = {
 TRACKER_NAMES = tuple(_CLASSES)
 
 
-def create(name: str = DEFAULT_TRACKER, **options: Any) -> "Tracker":
+def create(name: str = DEFAULT_TRACKER, **options: Any) -> Tracker:
     """Make the tracker called `name`: "fusion", "guided", "wpm" or "wpn", with keyword options."""
     known = _option_types(name)
     for option in options:
@@ -58,7 +58,7 @@ def _parse(text: str, kind: Any) -> object:
         return text
 
 
-def _tracker_class(name: str) -> type["Tracker"]:
+def _tracker_class(name: str) -> type[Tracker]:
     if name not in _CLASSES:
         raise ValueError(f"There is no tracker called {name!r}. Choose {', '.join(_CLASSES)}.")
     found: type[Tracker] = getattr(import_module(f"parttrack.trackers.{name}"), _CLASSES[name])

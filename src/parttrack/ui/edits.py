@@ -52,7 +52,7 @@ class Annotations:
         object.__setattr__(self, "backward", self.backward and bool(ordered))
         object.__setattr__(self, "calibration", replace(self.calibration, landmarks=marks))
 
-    def gives_same_track(self, other: "Annotations") -> bool:
+    def gives_same_track(self, other: Annotations) -> bool:
         return replace(self, calibration=other.calibration) == other
 
     def label_of(self, id: int) -> str:

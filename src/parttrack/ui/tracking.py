@@ -163,7 +163,7 @@ class Tracking:
             self._changed.wait_for(lambda: self._closed or self._is_busy())
             return not self._closed
 
-    def _advance(self, steps: Generator[Step, None, None]) -> None:
+    def _advance(self, steps: Generator[Step]) -> None:
         """Stopping only waits between two steps, so that tracking resumes where it was."""
         with closing(steps):
             restarts = self.track.restarts

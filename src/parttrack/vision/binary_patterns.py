@@ -56,7 +56,7 @@ class BinaryPatterns:
         ferns: int = 10,
         features: int = 5,
         sides: tuple[float, float] = (0.2, 0.8),
-    ) -> "BinaryPatterns":
+    ) -> BinaryPatterns:
         """Draw `features` rectangles for each fern, with `sides` as shares of the window's."""
         if not 1 <= features <= MOST_FEATURES:
             raise ValueError(f"A fern has 1 to {MOST_FEATURES} features, not {features}.")

@@ -39,10 +39,10 @@ class _Points(NamedTuple):
     may_jump: Mask
     """Where the step from the frame before may be a correction, and not motion."""
 
-    def take(self, indices: Integers) -> "_Points":
+    def take(self, indices: Integers) -> _Points:
         return _Points(self.values[indices], self.at_edge[indices], self.may_jump[indices])
 
-    def combined(self, values: Doubles, others: Sequence["_Points"]) -> "_Points":
+    def combined(self, values: Doubles, others: Sequence[_Points]) -> _Points:
         flags = np.any([points[1:] for points in (self, *others)], axis=0)
         return _Points(values, *flags)
 

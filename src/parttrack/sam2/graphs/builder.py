@@ -31,13 +31,13 @@ class Affine(NamedTuple):
     matrix: Floats
     bias: Floats
 
-    def then(self, other: "Affine") -> "Affine":
+    def then(self, other: Affine) -> Affine:
         return Affine(self.matrix @ other.matrix, self.bias @ other.matrix + other.bias)
 
-    def scaled(self, factor: float | Floats) -> "Affine":
+    def scaled(self, factor: float | Floats) -> Affine:
         return Affine(self.matrix * factor, self.bias * factor)
 
-    def split(self, count: int) -> list["Affine"]:
+    def split(self, count: int) -> list[Affine]:
         """The maps onto `count` equal runs of the outputs."""
         pieces = zip(np.split(self.matrix, count, axis=1), np.split(self.bias, count), strict=True)
         return [Affine(*piece) for piece in pieces]

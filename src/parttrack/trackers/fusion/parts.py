@@ -17,7 +17,7 @@ class View(NamedTuple):
     encoding: Encoding
 
     @classmethod
-    def around(cls, frame: Frame, box: Box) -> "View":
+    def around(cls, frame: Frame, box: Box) -> View:
         region = crop_region(box)
         pixels = frame.colour(region, (CROP_SIDE, CROP_SIDE), taps=4)
         return cls(Crop(pixels, region, frame.bounds), part_network().encode(pixels))

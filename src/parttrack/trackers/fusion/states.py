@@ -54,7 +54,7 @@ class Status(NamedTuple):
         gone = self.left_frame and self.frames_lost > _BRIEF_EXIT
         return RETURN_THRESHOLD if gone else FOUND_THRESHOLD
 
-    def after(self, confidence: float, *, at_edge: bool) -> "Status":
+    def after(self, confidence: float, *, at_edge: bool) -> Status:
         """The status after a frame whose best candidate had this confidence."""
         if confidence >= self._threshold:
             phase = Phase.DOUBTFUL if confidence < DOUBT_THRESHOLD else Phase.TRACKING

@@ -30,7 +30,7 @@ class TargetCells(NamedTuple):
     h: float
 
     @classmethod
-    def fitting(cls, box: Box) -> "TargetCells":
+    def fitting(cls, box: Box) -> TargetCells:
         ratio = min(max((box.w / box.h) ** _ELONGATION, 1 / _MOST_ELONGATED), _MOST_ELONGATED)
         return cls(TARGET_CELLS * math.sqrt(ratio), TARGET_CELLS / math.sqrt(ratio))
 

@@ -32,7 +32,7 @@ def positive_windows(
     unit = min(1.0, math.sqrt(box.area / (layout.height * layout.width)) / CELL)
     angles = np.linspace(0, 2 * math.pi, _SHIFTED_POSITIVES, endpoint=False)
     lengths = unit * rng.uniform(*_SHIFT_PIXELS, angles.size)
-    shifted = map(box.shifted, lengths * np.cos(angles), lengths * np.sin(angles))
+    shifted = map(box.shifted, lengths * np.cos(angles), lengths * np.sin(angles), strict=True)
     return [layout.extract(frame, place, 1) for place in (box, *shifted)]
 
 

@@ -56,7 +56,7 @@ class Detection(NamedTuple):
 
 def _relative(weights: NDArray[np.floating]) -> Floats:
     """λ as a share of the largest, so that a change of the whole object silences no part."""
-    return np.asarray(weights / max(weights.max(), 1e-30), np.float32)
+    return np.asarray(weights / max(float(weights.max()), 1e-30), np.float32)
 
 
 class PartModel:

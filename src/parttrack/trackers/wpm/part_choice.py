@@ -5,13 +5,12 @@ Each returns rectangles of (top, left, rows, columns), in cells from the root's 
 
 import math
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 
 from parttrack.arrays import Doubles, Floats
 
-Rectangle: TypeAlias = tuple[int, int, int, int]
+type Rectangle = tuple[int, int, int, int]
 
 _FIXED_SIDE = 0.4
 _MOST_SHARED = 0.5

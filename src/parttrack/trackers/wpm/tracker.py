@@ -115,7 +115,7 @@ class PartsEngine:
 
     def _report(self, detection: Detection, weights: Floats) -> None:
         boxes = self.model.part_boxes(detection.box, detection.sample.displacement)
-        parts = tuple(map(Part, boxes, weights.tolist()))
+        parts = tuple(map(Part, boxes, weights.tolist(), strict=True))
         state = State.OCCLUDED if self._verifier.is_occluded(detection) else State.TRACKING
         self.result = Result(detection.box, state, confidence(detection), parts)
         self._frames_lost = 0

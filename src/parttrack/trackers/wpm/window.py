@@ -44,7 +44,7 @@ class CellLayout:
     width: float
 
     @classmethod
-    def fitting(cls, box: Box) -> "CellLayout":
+    def fitting(cls, box: Box) -> CellLayout:
         """Square cells, except that those of a very long box are long too."""
         cell = max(math.sqrt(box.area) / CELLS_A_SIDE, _SMALLEST_CELL)
         height, width = (

@@ -183,4 +183,6 @@ def _padded(box: Box) -> Box:
 def _result(box: Box, state: State, places: Doubles, confidence: Doubles) -> Result:
     weights = np.minimum(confidence / _FULL_CONFIDENCE, 1).tolist()
     boxes = (Box(x - w / 2, y - h / 2, w, h) for x, y, w, h in places.tolist())
-    return Result(box, state, sum(weights) / len(weights), tuple(map(Part, boxes, weights)))
+    return Result(
+        box, state, sum(weights) / len(weights), tuple(map(Part, boxes, weights, strict=True))
+    )
