@@ -36,18 +36,25 @@ def test_eight_bits_agree_with_floats(build_network):
         assert ours.ious[best] == pytest.approx(theirs.ious[best], abs=0.03)
 
 
-def test_unsigned_weights_give_the_same_masks(build_network):
-    from parttrack.sam2.runtime import quickest_exact_precision
-
-    # Both are built here: a cached graph's constants may have been rounded by other BLAS threads.
-    usual, unsigned = (build_network(224, kind) for kind in (quickest_exact_precision(), "uint8"))
-    for ours, theirs in zip(prompt_then_follow(usual), prompt_then_follow(unsigned), strict=True):
-        np.testing.assert_allclose(ours.logits, theirs.logits, atol=1e-3)
-
-
-def test_the_chosen_precision_does_not_saturate():
+@pytest.mark.parametrize("as_keys", [False, True])
+def test_the_largest_products_do_not_saturate(as_keys):
+    """This can fail only on an x86 CPU without VNNI."""
     runtime = pytest.importorskip("parttrack.sam2.runtime")
-    assert runtime.multiplies_exactly(runtime.quickest_exact_precision())
+    from parttrack.sam2.graphs.builder import Affine, Graph
+
+    ones = np.ones((64, 64), np.float32)
+    matrix = np.random.default_rng(0).choice(np.float32([-1, 0, 0.5, 1]), (64, 64))
+    graph, stored = Graph({}, "int8"), {}
+    rows = graph.input("rows", 64, 64)
+    if as_keys:
+        keys = Graph({}, "int8")
+        keys.output_keys("keys", keys.input("plain", 64, 64))
+        stored = runtime.Session(keys.serialised())(plain=matrix.T.copy())
+        graph.output("sums", graph.match_keys(rows, "keys", 64))
+    else:
+        graph.output("sums", graph.linear(rows, Affine(matrix, 0 * ones[0])))
+    sums = runtime.Session(graph.serialised())(rows=ones, **stored)["sums"]
+    np.testing.assert_allclose(sums, ones @ matrix, atol=0.3)
 
 
 def test_threads_share_one_network_and_get_the_same_masks(weights):

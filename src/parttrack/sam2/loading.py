@@ -38,7 +38,7 @@ def require_weights(model: Folder | None = None, progress: DownloadListener | No
 
 def _start(weights: Path, size: int) -> Network:
     from parttrack.sam2.cache import cached_graphs
-    from parttrack.sam2.runtime import Session, quickest_exact_precision
+    from parttrack.sam2.runtime import Session
 
-    graphs = cached_graphs(weights, size, quickest_exact_precision())
+    graphs = cached_graphs(weights, size, "int8")
     return Network(size, {name: Session(graph) for name, graph in graphs.items()})

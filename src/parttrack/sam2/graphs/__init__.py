@@ -14,7 +14,7 @@ from parttrack.sam2.graphs.memory_encoder import memory_encoder
 _PARTS = (image_encoder, mask_decoder, memory_encoder, memory_keys, memory_attention)
 PART_NAMES = tuple(part.__name__ for part in _PARTS)
 
-__all__ = ["PART_NAMES", "Graph", "Precision", "build_graphs"]
+__all__ = ["PART_NAMES", "Precision", "build_graphs"]
 
 
 def build_graphs(tensors: Tensors, size: int, precision: Precision) -> dict[str, bytes]:

@@ -10,11 +10,15 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from parttrack.arrays import Floats
 
 Tensors = Mapping[str, Floats]
-Precision = Literal["float32", "int8", "uint8"]
-"""How weights are stored. The two 8-bit forms hold the same numbers, 128 apart."""
+Precision = Literal["float32", "int8"]
+"""How weights are stored."""
 Value = str
 """The name of a tensor in the graph."""
 
+# An x86 CPU without VNNI adds the products of two neighbouring weights in 16 bits. With inputs of up
+# to 255, that saturates unless the two add up to at most 128; rounding them may add 1.
+_LARGEST_PAIR = 127
+_ZERO = np.int8(0)
 _RUNTIME_DOMAIN = "com.microsoft"
 _RUNTIME_OPERATORS = {
     "DynamicQuantizeMatMul",
@@ -49,8 +53,7 @@ class Graph:
     def __init__(self, tensors: Tensors, precision: Precision) -> None:
         self.tensors = tensors
         self._precision = precision
-        self._zero = np.array(128 if precision == "uint8" else 0, precision)
-        self._stored_kind = helper.np_dtype_to_tensor_dtype(self._zero.dtype)
+        self._stored_kind = helper.np_dtype_to_tensor_dtype(np.dtype(precision))
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[ValueInfoProto] = []
@@ -110,17 +113,18 @@ class Graph:
         matrix, bias = self.affine(layer) if isinstance(layer, str) else layer
         if exact or self._precision == "float32":
             return self.add(self.op("MatMul", rows, matrix), bias)
-        steps = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / np.float32(127)
-        levels = (np.rint(matrix / steps) + self._zero).astype(self._precision)
-        return self.op("DynamicQuantizeMatMul", rows, levels, steps, self._zero, bias)
+        extremes = np.abs(np.vstack([matrix, matrix[::2] + matrix[1::2]])).max(axis=0)
+        steps = np.maximum(extremes, 1e-12) / np.float32(_LARGEST_PAIR)
+        levels = np.rint(matrix / steps).astype(np.int8)
+        return self.op("DynamicQuantizeMatMul", rows, levels, steps, _ZERO, bias)
 
     def output_keys(self, name: str, keys: Value) -> None:
         """Hand rows to another graph's `match_keys`, as columns stored as weights are."""
         if self._precision != "float32":
             largest = self.op("ReduceMax", self.op("Abs", keys), [1])
-            steps = self.op("Div", self.op("Max", largest, 1e-12), 127.0)
+            steps = self.op("Div", self.op("Max", largest, 1e-12), _LARGEST_PAIR / 2)
             self.output(f"{name}_steps", self.reshape(steps, -1))
-            keys = self.op("QuantizeLinear", self.op("Div", keys, steps), 1.0, self._zero)
+            keys = self.op("QuantizeLinear", self.op("Div", keys, steps), 1.0, _ZERO)
         self.output(name, self.transpose(keys, 1, 0), self._stored_kind)
 
     def match_keys(self, queries: Value, name: str, channels: int) -> Value:
@@ -129,7 +133,7 @@ class Graph:
         if self._precision == "float32":
             return self.op("MatMul", queries, keys)
         steps = self.input(f"{name}_steps", "keys")
-        return self.op("DynamicQuantizeMatMul", queries, keys, steps, self._zero)
+        return self.op("DynamicQuantizeMatMul", queries, keys, steps, _ZERO)
 
     def layer_norm(self, rows: Value, layer: str, epsilon: float) -> Value:
         gain, bias = self.tensors[f"{layer}.weight"], self.tensors[f"{layer}.bias"]
