@@ -18,6 +18,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 import parttrack
 from benchmarks import clips
 from parttrack import Box
+from parttrack.learning.weights import shipped_weights
 from parttrack.trackers.fusion import scoring
 from parttrack.trackers.fusion.search import CandidateSearch
 from training import puppets
@@ -30,6 +31,7 @@ AGAINST = [
     "second_peak",
     "hidden",
     "first_mismatch",
+    "like_scene",
     "distance",
     "size_change",
     "time_lost",
@@ -145,7 +147,7 @@ def main():
         for clip in training_clips(arguments.data, number):
             rows += record(clip)
         np.savez(WEIGHTS, **fit(np.array(rows)))
-        scoring.weights.cache_clear()
+        shipped_weights.cache_clear()
         print(f"Round {number}: fitted to {len(rows):,} candidates", flush=True)
 
 

@@ -3,8 +3,6 @@
 python -m training.fit_network FOLDER --steps 20000
 """
 
-import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +10,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from training.network import PartNetwork, within
+from training.optimising import mixed_precision, parsed_arguments, train
 from training.samples import VIEWS
 
 WEIGHTS = Path(__file__).parents[1] / "src/parttrack/trackers/fusion/network.npz"
@@ -53,7 +52,7 @@ def losses(network, batch, recent_views=PARTNER):
     def views(values, which=slice(1, None)):
         return values[:, which].flatten(0, 1)
 
-    with torch.autocast("cpu", torch.bfloat16):
+    with mixed_precision():
         encoded = network.encode(batch["pixels"].flatten(0, 1))
         features, keys = (rows.unflatten(0, (-1, VIEWS)) for rows in encoded)
         truth, prior, memory, bounds = batch["boxes"].unbind(2)
@@ -88,63 +87,24 @@ def losses(network, batch, recent_views=PARTNER):
     return terms, {"IoU": share @ overlap, "prior IoU": share @ iou(views(prior), truth)}
 
 
-def summary(rows):
-    means = {name: np.mean([row[name].item() for row in rows]) for name in rows[0]}
-    return ", ".join(f"{name} {value:.3f}" for name, value in means.items())
-
-
-def save(network, path):
-    arrays = {"matching": network.matching.detach().numpy()}
-    for name, layer in network.layers.items():
-        arrays[f"{name}.weights"], arrays[f"{name}.biases"] = layer.folded()
-    np.savez(path, **{name: values.astype(np.float16) for name, values in arrays.items()})
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=20_000)
-    parser.add_argument("--rate", type=float, default=0.004)
-    parser.add_argument("--resume", type=Path, help="a checkpoint to start from")
-    parser.add_argument("--output", type=Path, default=WEIGHTS)
-    arguments = parser.parse_args()
+    arguments = parsed_arguments(__doc__, WEIGHTS)
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
     rng, network = np.random.default_rng(0), PartNetwork()
-    if arguments.resume:
-        network.load_state_dict(torch.load(arguments.resume))
     sets = [np.load(path, "r") for path in sorted(arguments.folder.glob("training-*.npy"))]
     held_out = np.load(arguments.folder / "held-out.npy")
-    inner = [layer.weight for layer in network.layers.values() if layer.norm]
-    rest = [one for one in network.parameters() if not any(one is other for other in inner)]
-    optimisers = [
-        torch.optim.Muon(inner, arguments.rate, 0.03, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, arguments.rate, (0.9, 0.98), weight_decay=0, fused=True),
-    ]
-    sizes, rows = np.array([len(groups) for groups in sets]), []
-    for step in range(1, arguments.steps + 1):
-        rate = arguments.rate * min(step / 60, 1, 1.5 * (1.005 - step / arguments.steps))
+    sizes = np.array([len(groups) for groups in sets])
+
+    def batch_losses():
         groups = sets[rng.choice(len(sets), p=sizes / sizes.sum())]
         batch = augmented(groups[rng.integers(len(groups), size=GROUPS_A_STEP)], rng)
         recent_views = np.where(rng.random(VIEWS - 1) < STALE_SHARE, STALE, PARTNER).tolist()
-        terms, scores = losses(network, batch, recent_views)
-        network.zero_grad()
-        sum(terms.values()).backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 3, foreach=True)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-        rows.append({name: value.detach() for name, value in (terms | scores).items()})
-        if step % 1000 == 0 or step == arguments.steps:
-            with torch.no_grad():
-                network.eval()
-                checks = [losses(network, augmented(some, None)) for some in np.split(held_out, 25)]
-                network.train()
-            print(f"{step}, {time.process_time():.0f} s: {summary(rows)}")
-            print(f"  held out: {summary([a | b for a, b in checks])}", flush=True)
-            rows = []
-            torch.save(network.state_dict(), arguments.folder / "checkpoint.pt")
-            save(network, arguments.output)
+        return losses(network, batch, recent_views)
+
+    def held_out_losses():
+        return [losses(network, augmented(some, None)) for some in np.split(held_out, 25)]
+
+    train(network, arguments, batch_losses, held_out_losses)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,9 @@ def test_the_peak_is_the_vertex_and_the_second_peak_lies_apart():
     best, _ = response.peak()
     assert best.centre == pytest.approx((171.3, 104.6), abs=0.01)
     assert response.peak(away_from=best)[0].centre == pytest.approx((120, 150), abs=0.01)
-    assert response.correlations(best) == pytest.approx((1, 0.4), abs=0.03)
+    assert (response.correlation_at(best), response.second_peak(best)) == pytest.approx(
+        (1, 0.4), abs=0.03
+    )
 
 
 @pytest.mark.parametrize("shift", [(0, 0), (3.4, -7.7), (-25, 18)])

@@ -10,8 +10,8 @@ from parttrack.trackers.fusion.network import FIRST, RECENT, PartNetwork, pooled
 
 def test_the_votes_are_those_of_the_network_as_trained(tmp_path):
     torch = pytest.importorskip("torch")
-    from training.fit_network import save
     from training.network import PartNetwork as Trained
+    from training.optimising import save
 
     torch.manual_seed(0)
     rng, trained = np.random.default_rng(0), Trained()
@@ -33,7 +33,7 @@ def test_the_votes_are_those_of_the_network_as_trained(tmp_path):
     save(trained, tmp_path / "network.npz")
 
     with np.load(tmp_path / "network.npz") as stored:
-        network = PartNetwork(stored)
+        network = PartNetwork({name: stored[name].astype("f4", order="C") for name in stored})
     views = [network.encode(crop.transpose(2, 0, 1).copy()) for crop in pixels]
     memories = [
         network.remember(slot, views[slot], boxes[slot], bounds) for slot in (FIRST, RECENT)

@@ -15,8 +15,8 @@ Precision = Literal["float32", "int8"]
 Value = str
 """The name of a tensor in the graph."""
 
-# An x86 CPU without VNNI adds the products of two neighbouring weights in 16 bits. With inputs of up
-# to 255, that saturates unless the two add up to at most 128; rounding them may add 1.
+# An x86 CPU without VNNI adds the products of two neighbouring weights in 16 bits. With inputs of
+# up to 255, that saturates unless the two add up to at most 128; rounding them may add 1.
 _LARGEST_PAIR = 127
 _ZERO = np.int8(0)
 _RUNTIME_DOMAIN = "com.microsoft"

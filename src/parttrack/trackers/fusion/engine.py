@@ -77,9 +77,9 @@ class FusionEngine:
         self.steer(box)
         self._appearance.adopt(frame, box)
 
-    def appearance_score(self, frame: Frame, box: Box) -> float:
-        """The confidence that `box` would get if the object were expected there."""
-        return self._search.confidence_at(frame, box)
+    def examine(self, frame: Frame, box: Box) -> Candidate:
+        """The evidence and confidence that `box` would get if the object were expected there."""
+        return self._search.at(frame, box)
 
     def _learn_afresh(self, frame: Frame, box: Box, *, given: bool) -> None:
         self._appearance = AppearanceModel(self._options, frame, box, given=given)

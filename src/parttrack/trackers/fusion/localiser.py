@@ -55,12 +55,14 @@ class Response(NamedTuple):
         region = self.window.region
         return self.window.box.shifted(x * region.w, y * region.h), float(self.scores[row, column])
 
-    def correlations(self, box: Box) -> tuple[float, float]:
-        """The filter's best response at `box`, and its second peak: the best elsewhere."""
+    def correlation_at(self, box: Box) -> float:
+        """The filter's best response there."""
         row, column = self._sample_at(box)
-        near = self.correlation[row - 2 : row + 3, column - 2 : column + 3]
-        second = _argmax_away(self.correlation, row, column, 1)
-        return float(near.max()), float(self.correlation[second])
+        return float(self.correlation[row - 2 : row + 3, column - 2 : column + 3].max())
+
+    def second_peak(self, box: Box) -> float:
+        """The filter's best response apart from `box`."""
+        return float(self.correlation[_argmax_away(self.correlation, *self._sample_at(box), 1)])
 
     def places(self) -> tuple[Doubles, Doubles]:
         """The x of each column of scores and the y of each row, in the frame."""

@@ -8,7 +8,6 @@ four edges and says whether it is hidden. `training/` fits the weights.
 import math
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,8 @@ from numpy import uint64 as index
 from numpy.typing import NDArray
 
 from parttrack.compiled import kernel, subkernel
-from parttrack.learning.convolution import LANES, convolve, exponentiate, rectify
+from parttrack.learning.convolution import LANES, convolve, exponentiate, named_layers
+from parttrack.learning.weights import shipped_weights
 
 Maps = NDArray[real]
 """(rows, columns, channels)."""
@@ -28,7 +28,7 @@ CELLS = 16
 FIRST, RECENT = 0, 1
 _RIM = 2  # cells that a memory leaves out on each side
 _KEY_WIDTH, _VALUE_WIDTH = 20, 7
-_NO_BIAS = np.zeros((CELLS - 2 * _RIM) ** 2, real)
+_NO_BIAS, _NO_FLOOR = np.zeros((CELLS - 2 * _RIM) ** 2, real), real(-np.inf)
 
 
 class Encoding(NamedTuple):
@@ -41,6 +41,10 @@ class RememberedView(NamedTuple):
 
     keys: NDArray[real]
     values: NDArray[real]
+
+    def recall(self, queries: Maps) -> Maps:
+        scores = exponentiate(convolve(queries, self.keys, _NO_BIAS, 1, _NO_FLOOR))
+        return convolve(scores, self.values, _NO_BIAS[:LANES], 1, _NO_FLOOR)
 
 
 class Votes(NamedTuple):
@@ -57,16 +61,17 @@ class Votes(NamedTuple):
 
 
 class PartNetwork:
-    def __init__(self, stored: Mapping[str, NDArray[np.float16]]) -> None:
-        self._arrays = arrays = {name: stored[name].astype(real, order="C") for name in stored}
+    def __init__(self, arrays: Mapping[str, NDArray[real]]) -> None:
+        self._layers = named_layers(arrays)
         self._matching = [(math.exp(a), math.exp(b), c) for a, b, c in arrays["matching"].tolist()]
 
     def encode(self, pixels: NDArray[real]) -> Encoding:
-        maps = rectify(self._layer("stem", _standardised(pixels), stride=2))
-        maps = rectify(self._layer("cells", maps, stride=2))
-        maps += rectify(self._layer("texture", maps))
-        maps += rectify(self._layer("context", maps))
-        return Encoding(maps, _unit_keys(self._layer("embedding", maps)))
+        layers = self._layers
+        maps = layers["stem"](_standardised(pixels), stride=2)
+        maps = layers["cells"](maps, stride=2)
+        maps += layers["texture"](maps)
+        maps += layers["context"](maps)
+        return Encoding(maps, _unit_keys(layers["embedding"](maps, relu=False)))
 
     def remember(self, slot: int, view: Encoding, box: Corners, bounds: Corners) -> RememberedView:
         """`slot` is `FIRST` or `RECENT`, and `bounds` are the frame's."""
@@ -81,34 +86,22 @@ class PartNetwork:
         memories: tuple[RememberedView, RememberedView],
     ) -> Votes:
         """`prior` is the box around which the crop was taken."""
-        queries = _queries(view.embedding, prior)
-        first, recent = (
-            convolve(
-                exponentiate(convolve(queries, keys, _NO_BIAS, 1)), values, _NO_BIAS[:LANES], 1
-            )
-            for keys, values in memories
-        )
+        layers, queries = self._layers, _queries(view.embedding, prior)
+        first, recent = (memory.recall(queries) for memory in memories)
         merged = _merged(view.features, first, recent, likelihood, prior, bounds)
-        maps = rectify(self._layer("merge", merged))
-        maps += rectify(self._layer("parts", maps))
-        cells = _chances(self._layer("masks", maps), first, recent)
-        maps = rectify(self._layer("coarse", maps, stride=2))
-        maps += rectify(self._layer("near", maps))
-        maps += rectify(self._layer("far", maps))
-        tally = _tally(self._layer("votes", maps)).tolist()
+        maps = layers["merge"](merged)
+        maps += layers["parts"](maps)
+        cells = _chances(layers["masks"](maps, relu=False), first, recent)
+        maps = layers["coarse"](maps, stride=2)
+        maps += layers["near"](maps)
+        maps += layers["far"](maps)
+        tally = _tally(layers["votes"](maps, relu=False)).tolist()
         return Votes(tuple(tally[:4]), tuple(tally[4:8]), tally[8], tally[9], cells)
-
-    def _layer(self, name: str, maps: Maps, stride: int = 1) -> Maps:
-        return convolve(
-            maps, self._arrays[f"{name}.weights"], self._arrays[f"{name}.biases"], stride
-        )
 
 
 @cache
 def part_network() -> PartNetwork:
-    """The network that ships with the package. All trackers share it, and none pickles it."""
-    with files(__package__).joinpath("network.npz").open("rb") as file, np.load(file) as stored:
-        return PartNetwork(stored)
+    return PartNetwork(shipped_weights(__package__, "network"))
 
 
 @kernel

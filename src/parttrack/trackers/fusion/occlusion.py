@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from parttrack.arrays import Doubles
+from parttrack.arrays import Doubles, Integers
+from parttrack.compiled import kernel, subkernel
 from parttrack.geometry import Box
 from parttrack.trackers.result import Part
 
@@ -31,29 +32,59 @@ class PartTemplates:
         self._hidden_for = np.zeros(PART_COUNT, np.int64)
 
     def weights(self, features: Doubles) -> list[float]:
-        errors = _errors(features, self._templates)
-        surprises = np.log((errors + _LEAST_ERROR) / (self._usual_errors + _LEAST_ERROR)).tolist()
-        shared = max(sorted(surprises)[2], 0.0) / 2
-        return [1 / (1 + math.exp(_STEEPNESS * (one - shared - _HALF_WEIGHT))) for one in surprises]
+        weights: list[float] = _weights(features, self._templates, self._usual_errors).tolist()
+        return weights
 
     def learn(self, features: Doubles, weights: list[float]) -> None:
         """Learn the visible parts, and replace those that stay hidden."""
-        visible = np.greater(weights, 0.5)
-        self._hidden_for = (self._hidden_for + 1) * ~visible
-        errors = _errors(features, self._templates)
-        self._usual_errors += _ERROR_RATE * visible * (errors - self._usual_errors)
-        rates = np.where(self._hidden_for > _PATIENCE, 1, _LEARNING_RATE * visible)
-        self._usual_errors[self._hidden_for > _PATIENCE] = _FIRST_ERROR
-        self._templates += rates[_OWNERS, None] * (features - self._templates)
+        _learn(features, tuple(weights), self._templates, self._usual_errors, self._hidden_for)
 
 
 _OWNERS = np.arange(PART_COUNT).reshape(ACROSS, ACROSS).repeat(2, axis=0).repeat(2, axis=1).ravel()
 
 
+@subkernel
 def _errors(features: Doubles, templates: Doubles) -> Doubles:
-    squares = np.square(features - templates).reshape(ACROSS, 2, ACROSS, -1)
-    errors: Doubles = squares.sum(axis=(1, 3)).ravel()
+    errors = np.zeros(PART_COUNT)
+    for cell, part in enumerate(_OWNERS):
+        for k in range(features.shape[1]):
+            errors[part] += (features[cell, k] - templates[cell, k]) ** 2
     return errors
+
+
+@kernel
+def _weights(features: Doubles, templates: Doubles, usual_errors: Doubles) -> Doubles:
+    surprises = _errors(features, templates)
+    least = second = third = math.inf
+    for part in range(PART_COUNT):
+        one = math.log((surprises[part] + _LEAST_ERROR) / (usual_errors[part] + _LEAST_ERROR))
+        surprises[part], third = one, min(third, max(second, one))
+        least, second = min(least, one), min(second, max(least, one))
+    shared, weights = max(third, 0.0) / 2, np.empty(PART_COUNT)
+    for part in range(PART_COUNT):
+        weights[part] = 1 / (1 + math.exp(_STEEPNESS * (surprises[part] - shared - _HALF_WEIGHT)))
+    return weights
+
+
+@kernel
+def _learn(
+    features: Doubles,
+    weights: tuple[float, ...],
+    templates: Doubles,
+    usual_errors: Doubles,
+    hidden_for: Integers,
+) -> None:
+    errors, rates = _errors(features, templates), np.zeros(PART_COUNT)
+    for part, weight in enumerate(weights):
+        hidden_for[part] = 0 if weight > 0.5 else hidden_for[part] + 1
+        if hidden_for[part] == 0:
+            usual_errors[part] += _ERROR_RATE * (errors[part] - usual_errors[part])
+            rates[part] = _LEARNING_RATE
+        elif hidden_for[part] > _PATIENCE:
+            usual_errors[part], rates[part] = _FIRST_ERROR, 1
+    for cell, part in enumerate(_OWNERS):
+        for k in range(features.shape[1]):
+            templates[cell, k] += rates[part] * (features[cell, k] - templates[cell, k])
 
 
 def edge_weights(weights: list[float]) -> list[float]:

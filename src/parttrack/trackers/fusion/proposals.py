@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from parttrack.geometry import Box
-from parttrack.learning.histograms import Histograms
+from parttrack.trackers.fusion.appearance import AppearanceModel
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.redetection import Redetector
 from parttrack.trackers.fusion.states import Phase, Status
@@ -14,6 +14,7 @@ from parttrack.vision.frame import Frame
 
 SAME_PLACE = 0.5  # IoU
 _REMEMBERED_PLACES = 12
+_RECOGNISE_EVERY = 6  # lost frames; it takes a turn of the near search
 
 
 class Proposer:
@@ -36,11 +37,11 @@ class Proposer:
             self._redetector.learn(frame, box)
 
     def places(
-        self, frame: Frame, expected: Box, status: Status, colours: Histograms
+        self, frame: Frame, expected: Box, status: Status, appearance: AppearanceModel
     ) -> Iterator[Box]:
         if status.phase.found:
             self._tried.clear()
-        for place in self._scan(frame, expected, status, colours):
+        for place in self._scan(frame, expected, status, appearance):
             if not any(place.iou(tried) > SAME_PLACE for tried in self._tried):
                 if status.phase is Phase.REDETECTING:
                     self._tried.append(place)
@@ -48,10 +49,14 @@ class Proposer:
         self._tried.clear()  # all have had their turn
 
     def _scan(
-        self, frame: Frame, expected: Box, status: Status, colours: Histograms
+        self, frame: Frame, expected: Box, status: Status, appearance: AppearanceModel
     ) -> Iterator[Box]:
         if self._redetector is None:
             return iter(())
+        colours = appearance.localiser.histograms
+        turn, step = divmod(status.frames_lost, _RECOGNISE_EVERY)
+        if step == 2:
+            return iter([appearance.recogniser.best_place(frame, expected, turn)])
         # The near search alternates between where it should be by now and where it was last seen.
         unmoved = expected.centred_on(self.last_seen)
         if status.phase is Phase.REDETECTING and status.frames_lost % 2:

@@ -4,13 +4,12 @@
 """
 
 import math
-from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 
-from parttrack.arrays import Doubles
+from parttrack.arrays import Floats
+from parttrack.learning.weights import shipped_weights
 
 _LEARNING_RATE = 0.03
 _FEATURELESS = 0.3  # the filter's response to the very view that it learned
@@ -33,6 +32,11 @@ class Evidence(NamedTuple):
     agreement: float
     """The IoU of the localiser's box and the parts'."""
     in_frame: float
+    likeness: float
+    """This and the rest are the recogniser's; see `Recognition`."""
+    like_first: float
+    like_views: float
+    like_scene: float
 
 
 class Context(NamedTuple):
@@ -65,25 +69,22 @@ class Scorer:
         """The highest confidence. It is near 0 if the user's box held nothing to recognise."""
         self._updates = 0
 
-    def features(self, seen: Evidence, context: Context) -> Doubles:
+    def features(self, seen: Evidence, context: Context) -> Floats:
         usual = self.usual
         correlation = min(seen.correlation / max(usual.correlation, 0.1), 1.5)
         colour = min(seen.colour / max(usual.colour, 0.1), 1.2)
-        return np.array([*seen, *context, correlation, colour, usual.quality])
+        return np.array([*seen, *context, correlation, colour, usual.quality], np.float32)
 
     def confidence(self, seen: Evidence, context: Context) -> float:
-        layers = weights()
-        hidden = np.tanh(self.features(seen, context) @ layers["hidden"] + layers["hidden_biases"])
-        return self.ceiling / (1 + math.exp(-(hidden @ layers["output"] + layers["output_bias"])))
+        layers = shipped_weights(__package__, "confidence")
+        hidden = np.tanh(
+            self.features(seen, context).dot(layers["hidden"]) + layers["hidden_biases"]
+        )
+        odds = hidden.dot(layers["output"]).item() + layers["output_bias"].item()
+        return self.ceiling / (1 + math.exp(-odds))
 
     def learn(self, seen: Evidence) -> None:
         self._updates += 1
         rate = max(_LEARNING_RATE, 1 / (self._updates + 1))
         pairs = zip(self.usual, seen, strict=True)
         self.usual = Evidence(*[old + rate * (new - old) for old, new in pairs])
-
-
-@cache
-def weights() -> dict[str, Doubles]:
-    with files(__package__).joinpath("confidence.npz").open("rb") as file, np.load(file) as stored:
-        return {name: stored[name].astype(np.float64) for name in stored}

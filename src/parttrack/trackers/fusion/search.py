@@ -67,8 +67,10 @@ class CandidateSearch:
         twin = self._look_alike.touching
         seen = self._appearance.carried_over(response, place)
         if seen is None or twin:
-            seen = self._appearance.observe(frame, response, place, refine=twin is None)
-            self._scene.compare(frame)
+            glance = self._appearance.standing_glance(response, place)
+            seen = self._appearance.observe(frame, response, place, refine=not twin, glance=glance)
+            if glance is None:  # a cut would have ended the last one
+                self._scene.compare(frame)
         candidate = self._scored(frame, seen, expected, status, status.confidence)
         if not status.phase.found and _is_anothers(seen.box, others):
             return candidate._replace(confidence=0.0)
@@ -97,7 +99,7 @@ class CandidateSearch:
             response = localiser.respond(frame, self._lead.box)
             if is_free(place := response.peak()[0]):
                 examine(response, place, self._lead.confidence)
-        proposals = self._proposer.places(frame, expected, status, localiser.histograms)
+        proposals = self._proposer.places(frame, expected, status, self._appearance)
         peaks = [(near.seen.response, *near.seen.response.peak(away_from=near.box))]
         for place in islice(filter(is_free, proposals), _WINDOWS + 1 - len(examined)):
             response = localiser.respond(frame, place)
@@ -112,11 +114,11 @@ class CandidateSearch:
         self._next_lead = best if best and best.confidence > LEAD_THRESHOLD else None
         return best
 
-    def confidence_at(self, frame: Frame, box: Box) -> float:
-        """Of `box` as it is, if the object were expected there and were as likely there as not."""
+    def at(self, frame: Frame, box: Box) -> Candidate:
+        """`box` as it is, if the object were expected there and were as likely there as not."""
         response = self._appearance.localiser.respond(frame, box)
         seen = self._appearance.observe(frame, response, box, refine=False)
-        return self._scored(frame, seen, box, Status(), previous=0.5).confidence
+        return self._scored(frame, seen, box, Status(), previous=0.5)
 
     def _scored(
         self, frame: Frame, seen: Observation, expected: Box, status: Status, previous: float

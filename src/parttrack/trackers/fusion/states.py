@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-LOST_THRESHOLD = 0.25
+LOST_THRESHOLD = 0.33
 """Below this confidence the object is lost."""
-FOUND_THRESHOLD = 0.33
+FOUND_THRESHOLD = 0.4
 """A lost object is found again above this, and the box moves to another place only above it."""
 RETURN_THRESHOLD = 0.5
 """The same once it has left the picture, since the next thing like it to come in may be another."""
@@ -13,7 +13,7 @@ DOUBT_THRESHOLD = 0.45
 """Below this other places are tried as well, and less is learned."""
 LEAD_THRESHOLD = 0.08
 """A place that was not taken is examined again on the next frame, if it scored above this."""
-STEADY_THRESHOLD = 0.75
+STEADY_THRESHOLD = 0.68
 """Above this, the parts may vote on every other frame only."""
 WEAK_PEAK = 0.5
 """Other places are also tried when the filter's peak falls to this share of its usual height."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parttrack.arrays import Floats
+from parttrack.compiled import kernel
 from parttrack.geometry import Box
 from parttrack.vision.colour import colour_bins
 from parttrack.vision.frame import Frame
@@ -66,9 +67,11 @@ class SearchWindow:
         return Box((box.x - x) * across, (box.y - y) * down, box.w * across, box.h * down)
 
 
+@kernel
 def _inside(start: float, length: float, limit: int) -> Floats:
     """The share of each cell along one axis that lies between 0 and `limit`."""
-    places = start + length * _CENTRES
-    depth = np.minimum(places, limit - places) * (SIDE / length) + 0.5
-    shares: Floats = np.minimum(np.maximum(depth, 0), 1)
+    shares = np.empty(SIDE, np.float32)
+    for cell in range(SIDE):
+        place = start + length * _CENTRES[cell]
+        shares[cell] = min(max(min(place, limit - place) * SIDE / length + 0.5, 0.0), 1.0)
     return shares

@@ -4,8 +4,6 @@ The model is linear: on sequences held out of the fit, a hidden layer did no bet
 counts differently in a dispute, where the recalled box is not on the expected one.
 """
 
-from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +11,7 @@ from scipy.special import expit, softmax
 
 from parttrack.arrays import Doubles
 from parttrack.geometry import Box
+from parttrack.learning.weights import shipped_weights
 from parttrack.trackers.guided.evidence import Opinions
 
 INDEPENDENT = 2
@@ -36,7 +35,7 @@ class Ruling(NamedTuple):
 
 def rule(evidence: Doubles, boxes: Opinions) -> Ruling:
     """The evidence gives the confidences, and for each edge the boxes' shares in it."""
-    weights = _weights()
+    weights = shipped_weights(__package__, "referee")
     agrees = np.array([box.iou(boxes.expected) >= SAME_OBJECT for box in boxes])
     model = "agreed" if agrees[1] else "disputed"
     odds = evidence @ weights[f"{model}_matrix"] + weights[f"{model}_biases"]
@@ -48,9 +47,3 @@ def rule(evidence: Doubles, boxes: Opinions) -> Ruling:
         return Ruling(Estimate(blend, float(confidences.max())), None)
     expected, recalled = confidences.tolist()
     return Ruling(Estimate(blend, expected), Estimate(boxes.recalled, recalled))
-
-
-@cache
-def _weights() -> dict[str, Doubles]:
-    with files(__package__).joinpath("referee.npz").open("rb") as file, np.load(file) as stored:
-        return {name: stored[name].astype(np.float64) for name in stored}
