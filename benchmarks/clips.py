@@ -132,6 +132,36 @@ def shifted(picture, dx, dy=0):
     return cv2.copyMakeBorder(kept, top, bottom, left, right, cv2.BORDER_REPLICATE)
 
 
+def relit(clip, _):
+    """After the first 30% the light, or the camera's white balance, has another colour."""
+    rng = np.random.default_rng(zlib.crc32(clip.name.encode()))
+    gains, begin = np.exp(rng.normal(-0.1, 0.3, 4)), round(0.3 * len(clip.truth))
+
+    def frame(at):
+        return clip.frame(at) if at < begin else cv2.multiply(clip.frame(at), tuple(gains))
+
+    return replace(clip, frame=frame)
+
+
+def zoomed(clip, _):
+    """After the first 30% the picture is up to twice or half as large, about the object."""
+    rng = np.random.default_rng(zlib.crc32(clip.name.encode()))
+    zoom = rng.uniform(1.4, 2) ** rng.choice([-1, 1])
+    begin, truth = round(0.3 * len(clip.truth)), clip.truth.copy()
+    centres = np.nan_to_num(truth[:, :2] + truth[:, 2:] / 2)
+    truth[begin:] = np.hstack([centres - zoom / 2 * truth[:, 2:], zoom * truth[:, 2:]])[begin:]
+
+    def frame(at):
+        picture = clip.frame(at)
+        if at < begin:
+            return picture
+        matrix = cv2.getRotationMatrix2D(centres[at], 0, zoom)
+        size = picture.shape[1::-1]
+        return cv2.warpAffine(picture, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+
+    return replace(clip, frame=frame, truth=truth)
+
+
 def partly_covered(clip, other):
     """On the middle 40%, a piece of another video slides over 30 to 60% of the box and stays."""
     return _covered(clip, other, 0.3, 0.6)

@@ -26,6 +26,8 @@ DISTURBANCES = {
     "hidden": clips.wholly_covered,
     "cut-away": clips.cut_away,
     "leaving": clips.leaving,
+    "relit": clips.relit,
+    "zoomed": clips.zoomed,
 }
 
 

@@ -2,7 +2,7 @@
 
     python -m training.descriptor_samples DATA FOLDER
 
-`training.fit_descriptor` teaches a network a fortieth as costly to give the same features. The
+`training.fit_descriptor` teaches a network a thirtieth as costly to give the same features. The
 teacher (He et al., "Deep Residual Learning for Image Recognition"; weights by Wightman et al.,
 "ResNet strikes back", Apache-2.0) is downloaded from Hugging Face, and does not ship.
 """
@@ -98,7 +98,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--crops", type=int, default=120_000)
+    parser.add_argument("--crops", type=int, default=60_000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)

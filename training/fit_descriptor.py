@@ -1,6 +1,6 @@
 """Train the descriptor network on the crops that `training.descriptor_samples` wrote.
 
-python -m training.fit_descriptor FOLDER --steps 20000
+python -m training.fit_descriptor FOLDER --steps 8000 --rate 0.005
 """
 
 from pathlib import Path

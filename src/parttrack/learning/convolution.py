@@ -35,7 +35,8 @@ class Layer:
     """A convolution by `weights` (k, k, inputs, outputs) whose source is padded with zeros."""
 
     def __init__(self, weights: Floats, biases: Floats, *, integers: bool = _IN_INTEGERS) -> None:
-        self._weights, self._biases = weights, biases
+        self._weights: NDArray[Any] = weights
+        self._biases = biases
         self._steps: Floats | None = None
         if integers and weights[0, ..., 0].size % 2 == 0:
             sizes = abs(weights).reshape(-1, len(biases))

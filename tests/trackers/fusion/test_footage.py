@@ -69,16 +69,18 @@ def test_look_alikes_that_meet_keep_their_own_boxes(paths):
         assert last[id].box.iou(path[-1]) > 0.6
 
 
-@pytest.mark.parametrize("zoom", [0.5, 1.5, 2])
-def test_a_sudden_zoom_is_followed(zoom):
-    scene = Scene([wander((290, 200, 40, 48), 40, reach=(25, 10))], size=(640, 480), noise=2)
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("zoom", [0.5, 0.6, 1.5, 2])
+def test_a_sudden_zoom_is_followed(zoom, seed):
+    path = wander((290, 200, 40, 48), 40, reach=(25, 10))
+    scene = Scene([path], size=(640, 480), noise=2, seed=seed)
     frames, truth = [], []
     for index, (picture, box) in enumerate(zip(scene, scene.paths[0], strict=True)):
         scale = zoom if index >= 15 else 1
         view = Box.around(320, 240, 320 / scale, 240 / scale)
         frames.append(Image.fromarray(picture).resize((320, 240), box=view.corners))
         truth.append(Box(*np.multiply(box.shifted(-view.x, -view.y), scale)))
-    assert overlaps(follow("fusion", frames, truth[0]), truth)[28:].min() > 0.6
+    assert overlaps(follow("fusion", frames, truth[0]), truth)[28:].min() > 0.8
 
 
 def test_a_low_frame_rate_is_followed():

@@ -36,7 +36,7 @@ class Observation(NamedTuple):
 
 class AppearanceModel:
     scorer: Scorer
-    steady: Observation | None
+    _steady: Observation | None
     """The previous frame's, if it may stand for this one too."""
     _last: Observation | None
     """The latest that the parts voted on, if it was not doubtful."""
@@ -59,7 +59,13 @@ class AppearanceModel:
     def adopt(self, frame: Frame, box: Box) -> None:
         """Learn a box that another model has measured."""
         self.localiser.fit(frame, box, _ADOPTED_SHARE, anchor=False)
-        self._parts.remember(View.around(frame, box), box)
+        view = View.around(frame, box)
+        self._parts.remember(view, box)
+        self.recogniser.add(frame, box, self.recogniser.glance(view.crop.pixels))
+
+    def unsettle(self) -> None:
+        """Let nothing that was seen so far stand for the next frame."""
+        self._steady = self._last = None
 
     def observe(
         self,
@@ -99,7 +105,7 @@ class AppearanceModel:
 
     def carried_over(self, response: Response, place: Box) -> Observation | None:
         """The previous frame's observation at `place`, if it was steady and little has changed."""
-        steady, self.steady = self.steady, None
+        steady, self._steady = self._steady, None
         if steady and _is_steady(steady, response, place):
             return steady._replace(box=place, response=response, voted=False)
         return None
@@ -133,10 +139,10 @@ class AppearanceModel:
             and not occluded
             and seen.evidence.agreement > _STEADY_AGREEMENT
         ):
-            self.steady = seen
+            self._steady = seen
 
     def _anchor(self, frame: Frame, box: Box, *, given: bool) -> None:
-        self.steady = self._last = None
+        self.unsettle()
         self._parts, self._age = VotingParts(frame, box, given=given), 0
         self.scorer = Scorer(self.observe(frame, self.localiser.respond(frame, box), box).evidence)
 

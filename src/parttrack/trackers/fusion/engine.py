@@ -67,7 +67,7 @@ class FusionEngine:
         if not self._status.phase.found:
             self._status = Status(Phase.DOUBTFUL, states.DOUBT_THRESHOLD)
         self._stillness.release()
-        self._appearance.steady = None
+        self._appearance.unsettle()
         state = self.result.state if self.result.found else State.TRACKING
         weights = [part.weight if self.result.found else 1.0 for part in self.result.parts]
         self.result = Result(box, state, self._status.confidence, placed(box, weights))
@@ -77,9 +77,9 @@ class FusionEngine:
         self.steer(box)
         self._appearance.adopt(frame, box)
 
-    def examine(self, frame: Frame, box: Box) -> Candidate:
-        """The evidence and confidence that `box` would get if the object were expected there."""
-        return self._search.at(frame, box)
+    def appearance_score(self, frame: Frame, box: Box) -> float:
+        """The confidence that `box` would get if the object were expected there."""
+        return self._search.confidence_at(frame, box)
 
     def _learn_afresh(self, frame: Frame, box: Box, *, given: bool) -> None:
         self._appearance = AppearanceModel(self._options, frame, box, given=given)

@@ -82,9 +82,9 @@ def _learn(
             rates[part] = _LEARNING_RATE
         elif hidden_for[part] > _PATIENCE:
             usual_errors[part], rates[part] = _FIRST_ERROR, 1
-    for cell, part in enumerate(_OWNERS):
+    for cell, owner in enumerate(_OWNERS):
         for k in range(features.shape[1]):
-            templates[cell, k] += rates[part] * (features[cell, k] - templates[cell, k])
+            templates[cell, k] += rates[owner] * (features[cell, k] - templates[cell, k])
 
 
 def edge_weights(weights: list[float]) -> list[float]:

@@ -59,7 +59,7 @@ class Survey(NamedTuple):
         """The descriptors of the places in `bounds` that are not on `box`."""
         apart = (abs(self.centres - box.centre) > _APART * np.array(box[2:])).any(axis=1)
         inside = ((self.centres >= 0) & (self.centres <= bounds[2:])).all(axis=1)
-        return self.descriptors[apart & inside]
+        return self.descriptors.compress(apart & inside, axis=0)
 
 
 _LINE = np.arange(1, _CELLS - 1) / _CELLS
@@ -107,8 +107,11 @@ class Recogniser:
     def learn(self, frame: Frame, box: Box, glance: Glance, frames: int) -> None:
         """Take a trusted view of the object, which comes so many `frames` after the last."""
         self._waited += frames
-        if self._waited < _LEARN_EVERY:
-            return
+        if self._waited >= _LEARN_EVERY:
+            self.add(frame, box, glance)
+
+    def add(self, frame: Frame, box: Box, glance: Glance) -> None:
+        """Learn a view and its surround now. Of too many views, the least novel goes."""
         self._waited = 0
         self._views.append(glance.descriptor)
         if len(self._views) > _MOST_VIEWS:
@@ -121,7 +124,8 @@ class Recogniser:
         """The likeliest place within two sizes of `box`. Every other turn looks twice as far."""
         survey = Survey.around(frame, _quadrant(box, turn // 2, 1.6) if turn % 2 else box)
         scores = self._classifier.predict(cosines(survey.descriptors, self._classifier.examples))
-        return Box.around(*survey.centres[scores.argmax()].tolist(), box.w, box.h)
+        x, y = survey.centres[scores.argmax()].tolist()
+        return Box.around(x, y, box.w, box.h)
 
     def _negatives(self, frame: Frame, box: Box, view: Floats) -> Floats:
         """The places most like `view` in the next quadrant around `box`."""

@@ -22,6 +22,8 @@ from parttrack.vision.frame import Frame
 _WINDOWS, _EXAMINED_IN_DOUBT, _EXAMINED_WHEN_LOST = 3, 1, 2
 _PROPOSAL_REACH = 0.6  # of the object's size
 _BACKGROUND = 0.8  # a place this unchanged since the object was elsewhere is not the object
+# When the filter's peak falls to this share in one frame, the picture may have been zoomed.
+_SUDDEN, _ZOOMS = 0.5, (0.5, 0.65, 1.5, 2.0)
 _LONG_LOST = 30  # frames
 
 
@@ -42,6 +44,7 @@ class CandidateSearch:
         self, options: FusionOptions, appearance: AppearanceModel, frame: Frame, box: Box
     ) -> None:
         self._appearance, self._proposer = appearance, Proposer(options)
+        self._zooms = _ZOOMS if options.scale else ()
         self.fit(frame, box)
 
     def fit(self, frame: Frame, box: Box) -> None:
@@ -49,6 +52,8 @@ class CandidateSearch:
         self._proposer.fit(frame, box)
         self._scene = SceneMemory(frame, box)
         self._look_alike = LookAlike()
+        self._peak = self._previous_peak = 1.0
+        """The filter's response near the expected place, on this frame and the one before."""
         self._lead: Candidate | None = None
         """The best other place of the previous frame, which is fitted better on this one."""
         self._next_lead: Candidate | None = None
@@ -64,6 +69,7 @@ class CandidateSearch:
         response = localiser.respond(frame, expected)
         self._look_alike.note(localiser, response, others if status.phase.found else ())
         place, _ = self._look_alike.excluded_from(response).peak()
+        self._previous_peak, self._peak = self._peak, response.correlation_at(place)
         twin = self._look_alike.touching
         seen = self._appearance.carried_over(response, place)
         if seen is None or twin:
@@ -83,7 +89,7 @@ class CandidateSearch:
         status: Status,
         others: Sequence[Box],
     ) -> Candidate | None:
-        """The best of the lead, the second peak and the proposals, leaving out `others`."""
+        """The best of the lead, the second peak, the proposals and zooms, but not `others`."""
         localiser, expected = self._appearance.localiser, near.seen.response.window.box
         examined = [near]
 
@@ -101,7 +107,10 @@ class CandidateSearch:
                 examine(response, place, self._lead.confidence)
         proposals = self._proposer.places(frame, expected, status, self._appearance)
         peaks = [(near.seen.response, *near.seen.response.peak(away_from=near.box))]
-        for place in islice(filter(is_free, proposals), _WINDOWS + 1 - len(examined)):
+        places = list(islice(filter(is_free, proposals), _WINDOWS + 1 - len(examined)))
+        if status.phase.found and self._peak < _SUDDEN * self._previous_peak:
+            places += map(expected.centred_on(near.box).scaled, self._zooms)
+        for place in places:
             response = localiser.respond(frame, place)
             peaks.append((response, *response.peak(reach=_PROPOSAL_REACH)))
         ranked = (peak for peak in sorted(peaks, key=lambda peak: -peak[2]) if is_free(peak[1]))
@@ -114,11 +123,11 @@ class CandidateSearch:
         self._next_lead = best if best and best.confidence > LEAD_THRESHOLD else None
         return best
 
-    def at(self, frame: Frame, box: Box) -> Candidate:
-        """`box` as it is, if the object were expected there and were as likely there as not."""
+    def confidence_at(self, frame: Frame, box: Box) -> float:
+        """Of `box` as it is, if the object were expected there and were as likely there as not."""
         response = self._appearance.localiser.respond(frame, box)
         seen = self._appearance.observe(frame, response, box, refine=False)
-        return self._scored(frame, seen, box, Status(), previous=0.5)
+        return self._scored(frame, seen, box, Status(), previous=0.5).confidence
 
     def _scored(
         self, frame: Frame, seen: Observation, expected: Box, status: Status, previous: float

@@ -68,7 +68,7 @@ class GuidedEngine:
 
     def _start_at(self, frame: Frame, box: Box) -> None:
         self._schedule, self._search, self._stillness = Schedule(), Search(), Stillness(frame, box)
-        self._history = History(box, self._observer)
+        self._history = History(box, self._observer.memory)
         self._confidence = self._fusion_then = _FIRST_CONFIDENCE
         self.result = self._fusion.result
 

@@ -8,7 +8,8 @@ import numpy as np
 from parttrack.arrays import Doubles
 from parttrack.geometry import Box
 from parttrack.trackers.fusion.engine import FusionEngine
-from parttrack.trackers.guided.observer import Look, Observer
+from parttrack.trackers.guided.memory import ObjectMemory
+from parttrack.trackers.guided.observer import Look
 from parttrack.trackers.result import Result
 from parttrack.vision.frame import Frame
 
@@ -42,17 +43,6 @@ class Overall(NamedTuple):
     prompted_overlap: float
     masks_overlap: float
     """The IoU of the recalled and the prompted box."""
-    expected_likeness: float
-    """This and the next are how like the user's view the recogniser finds the two boxes."""
-    recalled_likeness: float
-    first_fit: float
-    """How well the network's first mask fitted the user's box."""
-    usual_overlap: float
-    """The running mean of the recalled box's IoU with the result."""
-    size: float
-    """The logarithm of the expected box's side, within the range in which it matters."""
-    fill: float
-    """The share of the recalled mask's bounds that it covers."""
     hidden: float
     """The share of `fusion`'s parts that is hidden."""
     ambiguity: float
@@ -70,11 +60,10 @@ class Overall(NamedTuple):
 class History:
     """What has been usual for this object, against which a look is measured."""
 
-    def __init__(self, box: Box, observer: Observer) -> None:
+    def __init__(self, box: Box, memory: ObjectMemory) -> None:
         self.trusted_box = box
         """The box at the last look that was trusted."""
-        self._memory, self._first_fit = observer.memory, observer.first_fit
-        self._usual_overlap = observer.first_fit
+        self._memory = memory
         self._usual_sides, self._usual_gaps = np.log(box[2:]), np.zeros(4)
         self._fusion_lowest, self._frames_lost = 1.0, 0
 
@@ -90,7 +79,6 @@ class History:
     def learn(self, look: Look, box: Box) -> None:
         """Take a look that ended in a trusted `box`."""
         self.trusted_box = box
-        self._usual_overlap += _USUAL_RATE * (look.recalled.box.iou(box) - self._usual_overlap)
         self._usual_sides += _USUAL_RATE * (np.log(box[2:]) - self._usual_sides)
         self._usual_gaps += _USUAL_RATE * (_gaps(look.recalled.box, box) - self._usual_gaps)
 
@@ -120,24 +108,17 @@ class History:
         has_mask = recalled.quality > 0
         growth = math.log(recalled.box.area / self.trusted_box.area) / 2
         distance = math.dist(recalled.box.centre, expected.centre) / math.sqrt(expected.area)
-        at_expected, at_recalled = (fusion.examine(frame, box) for box in (expected, recalled.box))
         return Overall(
             fusion_confidence=own.confidence,
             fusion_lowest=self._fusion_lowest,
-            expected_appearance=at_expected.confidence,
-            recalled_appearance=at_recalled.confidence,
+            expected_appearance=fusion.appearance_score(frame, expected),
+            recalled_appearance=fusion.appearance_score(frame, recalled.box),
             presence=math.tanh(recalled.presence / 6),
             recalled_quality=recalled.quality,
             prompted_quality=prompted.quality,
             recalled_overlap=has_mask * recalled.box.iou(expected),
             prompted_overlap=has_mask * prompted.box.iou(expected),
             masks_overlap=has_mask * recalled.box.iou(prompted.box),
-            expected_likeness=at_expected.seen.evidence.like_first,
-            recalled_likeness=at_recalled.seen.evidence.like_first,
-            first_fit=self._first_fit,
-            usual_overlap=self._usual_overlap,
-            size=math.log(min(max(math.sqrt(expected.area), 15), 150)),
-            fill=recalled.fill,
             hidden=1 - sum(part.weight for part in own.parts) / len(own.parts),
             ambiguity=look.ambiguity,
             distance=math.log1p(min(distance, 5)),

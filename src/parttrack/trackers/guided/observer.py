@@ -34,12 +34,6 @@ class Guess(NamedTuple):
     pointer: Floats
 
     @property
-    def fill(self) -> float:
-        """The share of the mask's bounds that it covers."""
-        mask = self.logits > 0
-        return float(mask.sum() / max(mask.any(axis=0).sum() * mask.any(axis=1).sum(), 1))
-
-    @property
     def is_clear(self) -> bool:
         return self.presence > 0 and self.quality > _WORTH_LEARNING
 
@@ -71,7 +65,7 @@ class Observer:
         masks = network.segment(features, box=crop.to_grid(box, region, network.size))
         fits = np.array([_fit(logits, region, box) for logits in masks.logits])
         best = int(np.argmax(fits + _QUALITY_WEIGHT * masks.ious))
-        side, self.first_fit = len(masks.logits[best]), float(fits[best])
+        side = len(masks.logits[best])
         # A mask that spreads from a face to the body is cut back to what was asked for.
         limit = _EDGE_SHARPNESS * crop.box_logits(box.scaled(_OVERHANG), region, side)
         logits = np.minimum(masks.logits[best], limit)
