@@ -178,6 +178,19 @@ def test_undo_and_redo_go_to_their_change_on_a_russian_keyboard(tab, client):
         assert ((2, 30) in client.saved()) == shift
 
 
+def test_a_slow_undo_does_not_pull_the_playhead_from_where_it_has_gone(tab, client):
+    client.place(2, 30, square(140, 70))
+    tab.expect("#notices").to_contain_text("another tab")
+    client.network.held = "edit$"
+    tab.press("Control+z")
+    tab.go_to(7)
+    client.network.held = None
+    tab.expect("#notices").to_contain_text("Undone")
+    tab.press("a")
+    tab.has_saved()
+    assert client.saved() == FIRST | {(1, 7): None}
+
+
 def test_a_box_can_be_made_with_the_keys_alone(tab, client):
     tab.press("n", "c", "ArrowLeft", "Escape", "n", "c", "Enter")
     tab.has_saved()

@@ -20,10 +20,11 @@ export function edit(action, details = {}) {
   notify("edit", null);
   queue = queue.then(async () => {
     notify("request", null);
+    const playhead = state.target;
     const change = await save(action, details);
     await refresh();
     update({ unsaved: state.unsaved - 1 });
-    if (change) announce(action, change);
+    if (change) announce(action, change, playhead);
     return change;
   });
   return queue;
@@ -39,11 +40,12 @@ async function save(action, details) {
   }
 }
 
-function announce(action, { text, id, frame, discards }) {
+function announce(action, { text, id, frame, discards }, playhead) {
   if (action === "undo" || action === "redo") {
     const done = action === "undo" ? "Undone" : "Redone";
     notify("edit", `${done}: ${text[0].toLowerCase()}${text.slice(1)}`, { error: false });
-    goTo(id, frame);
+    // If the user has moved on meanwhile, their next edit is meant for where they are.
+    if (state.target === playhead) goTo(id, frame);
   } else {
     // While later edits wait, Undo would take back one of those.
     const offer = state.unsaved ? null : { title: "Undo", run: () => edit("undo") };
