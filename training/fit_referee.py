@@ -22,6 +22,7 @@ from parttrack.trackers.guided import GuidedTracker, referee
 from parttrack.trackers.guided.engine import GuidedEngine
 from parttrack.trackers.guided.evidence import Overall
 from parttrack.trackers.guided.referee import INDEPENDENT
+from training.drawn_clips import region_clip
 
 WEIGHTS = Path(referee.__file__).with_name("referee.npz")
 STEPS, FOLDS = 120, 4
@@ -44,8 +45,17 @@ def restyled(clip):
     return replace(clip, truth=restyle(clip.truth), first_box=restyle(clip.first_box))
 
 
+def region_clips(data, seed, count):
+    """Boxes on no object at all, which `fusion` can follow and the network cannot outline."""
+    rng, sequences = np.random.default_rng(seed), clips.sequences(data)
+    footage = [(clips.decoded(one.head(clips.SEQUENCE_FRAMES)), None) for one in sequences]
+    return (region_clip(rng, f"region{number}", footage) for number in range(count * len(footage)))
+
+
 def chosen_clips(data, kind, first, count):
     """Most tuning sequences are OTB's, so those in `wild` give more plain clips each."""
+    if kind == "regions":
+        return region_clips(data, first, count)
     wild = {one.name for one in clips.sequences(data, ["wild"])} if kind == "clips" else ()
     most = WILD_CLIPS * (first + count)
     every = paired.chosen_clips(data, kind.replace("restyled", "clips"), most, clips.CLIP_FRAMES)
@@ -209,7 +219,7 @@ def main():
     recording.add_argument("data")
     recording.add_argument("name")
     recording.add_argument(
-        "--on", choices=["clips", "restyled", *paired.DISTURBANCES], default="clips"
+        "--on", choices=["clips", "restyled", "regions", *paired.DISTURBANCES], default="clips"
     )
     recording.add_argument("--first", type=int, default=0, help="clips to skip in each sequence")
     recording.add_argument("--clips", type=int, default=2, help="from each sequence")

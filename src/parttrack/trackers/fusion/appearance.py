@@ -59,9 +59,7 @@ class AppearanceModel:
     def adopt(self, frame: Frame, box: Box) -> None:
         """Learn a box that another model has measured."""
         self.localiser.fit(frame, box, _ADOPTED_SHARE, anchor=False)
-        view = View.around(frame, box)
-        self._parts.remember(view, box)
-        self.recogniser.add(frame, box, self.recogniser.glance(view.crop.pixels))
+        self._parts.remember(View.around(frame, box), box)
 
     def unsettle(self) -> None:
         """Let nothing that was seen so far stand for the next frame."""

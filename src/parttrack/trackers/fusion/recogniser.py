@@ -1,6 +1,6 @@
 """Tells the object from the rest of its scene, with a long memory that P-N learning fills.
 
-The P expert adds views of the tracked object that are new. The N expert surveys the surround, where
+The P expert adds views of the object while it is tracked. The N expert surveys the surround, where
 the object cannot be as well, and adds the places that are most like it.
 """
 
@@ -107,14 +107,11 @@ class Recogniser:
     def learn(self, frame: Frame, box: Box, glance: Glance, frames: int) -> None:
         """Take a trusted view of the object, which comes so many `frames` after the last."""
         self._waited += frames
-        if self._waited >= _LEARN_EVERY:
-            self.add(frame, box, glance)
-
-    def add(self, frame: Frame, box: Box, glance: Glance) -> None:
-        """Learn a view and its surround now. Of too many views, the least novel goes."""
+        if self._waited < _LEARN_EVERY:
+            return
         self._waited = 0
         self._views.append(glance.descriptor)
-        if len(self._views) > _MOST_VIEWS:
+        if len(self._views) > _MOST_VIEWS:  # the one most like an earlier one goes
             views = np.concatenate(self._views)
             del self._views[np.tril(cosines(views, views), -1).max(axis=1).argmax()]
         self._recent_negatives.append(self._negatives(frame, box, glance.descriptor))

@@ -133,6 +133,9 @@ class GuidedEngine:
     def _decide(self, frame: Frame, look: Look, avoid: Sequence[Box]) -> referee.Estimate | None:
         """The best box, or None if the network has taken another tracked object for this one."""
         expected, recalled = self._fusion.result.box, look.recalled.box
+        if not self._observer.has_recalled and not look.recalled.is_clear:
+            # It may be blind to this kind of thing, such as a patch of wall, so it has no say.
+            return referee.Estimate(expected, self._fusion.result.confidence)
         if any(recalled.iou(other) > recalled.iou(expected) for other in boxes_in(recalled, avoid)):
             return None
         boxes = Opinions(expected, recalled, look.prompted.box)

@@ -77,6 +77,8 @@ class Observer:
         self._margins = margins * margins**2 / (margins**2 + _DRAWING_ERROR**2)
         kept = network.memorise(features, found.logits, masks.pointers[best], certain=True)
         self.memory.give(network, kept, box)
+        self.has_recalled = False
+        """Whether the network has since outlined the object from memory, where it was trusted."""
 
     def look(self, frame: Frame, expected: Box, region: Box | None = None) -> Look | None:
         """Outline the object in `region`, which by default is a crop around `expected`.
@@ -104,6 +106,7 @@ class Observer:
         if not (look.recalled.is_clear and best.is_clear) or agreement < _WORTH_LEARNING:
             return
         kept = self._network.memorise(look.features, best.logits, best.pointer, certain=True)
+        self.has_recalled = True
         may_last = in_full_view and min(look.recalled.quality, agreement) >= _LASTING
         self.memory.add(self._network, kept, box, may_last=may_last)
 
