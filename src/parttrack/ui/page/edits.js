@@ -7,6 +7,8 @@ import { select, state, update } from "./state.js";
 import { refresh } from "./sync.js";
 
 let queue = Promise.resolve();
+/** Where the latest undo or redo put the playhead. */
+let lastJump = null;
 
 /** Resolves once the edits so far have been saved or refused. */
 export const settled = () => queue;
@@ -18,9 +20,9 @@ export const settled = () => queue;
 export function edit(action, details = {}) {
   update({ unsaved: state.unsaved + 1 });
   notify("edit", null);
+  const playhead = state.target;
   queue = queue.then(async () => {
     notify("request", null);
-    const playhead = state.target;
     const change = await save(action, details);
     await refresh();
     update({ unsaved: state.unsaved - 1 });
@@ -45,7 +47,10 @@ function announce(action, { text, id, frame, discards }, playhead) {
     const done = action === "undo" ? "Undone" : "Redone";
     notify("edit", `${done}: ${text[0].toLowerCase()}${text.slice(1)}`, { error: false });
     // If the user has moved on meanwhile, their next edit is meant for where they are.
-    if (state.target === playhead) goTo(id, frame);
+    if (state.speed || [playhead, lastJump].includes(state.target)) {
+      goTo(id, frame);
+      lastJump = state.target;
+    }
   } else {
     // While later edits wait, Undo would take back one of those.
     const offer = state.unsaved ? null : { title: "Undo", run: () => edit("undo") };
