@@ -1,5 +1,6 @@
 """The public names, and the Python call for each command."""
 
+import inspect
 import json
 import pkgutil
 import subprocess
@@ -89,3 +90,9 @@ def test_a_scene_saved_as_images_keeps_its_pixels_and_replaces_nothing(tmp_path)
     np.testing.assert_array_equal(saved, list(scene))
     with pytest.raises(ValueError, match="not empty"):
         scene.save(tmp_path / "frames")
+
+
+def test_every_public_signature_can_be_inspected():
+    public = (getattr(parttrack, name) for name in parttrack.__all__)
+    signatures = [inspect.signature(one) for one in public if inspect.isfunction(one)]
+    assert inspect.signature(parttrack.create) in signatures

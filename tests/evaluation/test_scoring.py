@@ -12,6 +12,7 @@ from parttrack.evaluation.sequences import LabelledSequence
 from parttrack.evaluation.trackers import PEER_NAMES, NotInstalledError, TrackerSpec
 from parttrack.pipeline.executor import Executor
 from parttrack.synthetic import Scene, glide, hidden
+from tests.evaluation.layouts import Still
 
 STILL, RAISES, DIES, SCRIBBLES, SEEDED = (
     f"tests.evaluation.layouts:{name}"
@@ -179,3 +180,12 @@ def test_the_failure_shown_is_where_the_longest_one_begins():
     assert failure_frame(trace, sequence.truth) is None
     trace.boxes[[3, 4, 5, 10, 11, 13, 14], 0] += 50
     assert failure_frame(trace, sequence.truth) == 10
+
+
+class Annotated(Still):
+    def __init__(self, seed: KnownOnlyToATypeChecker = 0):  # noqa: F821
+        pass
+
+
+def test_a_class_whose_annotations_cannot_be_evaluated_is_still_seeded():
+    assert TrackerSpec(f"{__name__}:Annotated").is_seeded

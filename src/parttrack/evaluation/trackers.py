@@ -1,6 +1,7 @@
 """The trackers that can be scored, ours and others, behind one small interface."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -87,7 +88,9 @@ class TrackerSpec:
         if self.is_ours or self.is_peer or self.folder:
             return self.is_ours
         try:
-            return "seed" in inspect.signature(self._factory()).parameters
+            # Its annotations may name what it imports only for a type checker.
+            signature = inspect.signature(self._factory(), annotation_format=Format.STRING)
+            return "seed" in signature.parameters
         except ValueError:  # compiled classes have no signature
             return False
 

@@ -20,7 +20,7 @@ _CLASSES = {
 TRACKER_NAMES = tuple(_CLASSES)
 
 
-def create(name: str = DEFAULT_TRACKER, **options: Any) -> Tracker:
+def create(name: str = DEFAULT_TRACKER, **options: Any) -> "Tracker":  # noqa: UP037
     """Make the tracker called `name`: "fusion", "guided", "wpm" or "wpn", with keyword options."""
     known = _option_types(name)
     for option in options:
