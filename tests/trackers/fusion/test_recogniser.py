@@ -61,6 +61,14 @@ def test_the_object_is_known_in_another_place_and_the_ground_it_left_is_not(seed
     assert recogniser.best_place(second, FIRST, turn=0).iou(MOVED) > 0.5
 
 
+def test_no_place_beyond_the_frame_is_proposed():
+    frame, corner = frames_of(0)[0], Box(0, 0, 40, 48)
+    recogniser = Recogniser(frame, corner)
+    places = [recogniser.best_place(frame, corner.shifted(-20, -24), turn) for turn in range(8)]
+    assert places[0] is not None
+    assert min(min(place.centre) for place in places if place) >= 0
+
+
 def test_a_new_view_is_learned_and_memory_stays_bounded():
     first, other = frames_of(0)[0], frames_of(1)[0]
     recogniser, sizes = Recogniser(first, FIRST), []

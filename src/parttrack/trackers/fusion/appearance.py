@@ -39,7 +39,7 @@ class AppearanceModel:
     _steady: Observation | None
     """The previous frame's, if it may stand for this one too."""
     _last: Observation | None
-    """The latest that the parts voted on, if it was not doubtful."""
+    """The latest that the parts voted on, if it was neither doubtful nor occluded."""
     _parts: VotingParts
     _age: int
     """Of the recent view, in frames."""
@@ -51,7 +51,7 @@ class AppearanceModel:
         self._anchor(frame, box, given=given)
 
     def fit(self, frame: Frame, box: Box) -> None:
-        """Learn a box that the user gave. Only the localiser keeps what it knew."""
+        """Learn a box that the user gave. The parts and the scorer start afresh."""
         self.localiser.fit(frame, box, _CORRECTION_SHARE)
         self.recogniser.fit(frame, box)
         self._anchor(frame, box, given=True)
@@ -127,7 +127,7 @@ class AppearanceModel:
         self._parts.learn_parts(seen.measurement)
         if not doubtful:
             self.scorer.learn(seen.evidence)
-            self._last = seen
+            self._last = None if occluded else seen
         if not doubtful and not occluded and self._age >= _REMEMBER_EVERY:
             self._parts.remember(seen.measurement.view, box)
             self.recogniser.learn(frame, box, seen.glance, self._age)

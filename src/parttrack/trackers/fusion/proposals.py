@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from parttrack.geometry import Box
+from parttrack.learning.histograms import Histograms
 from parttrack.trackers.fusion.appearance import AppearanceModel
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.fusion.redetection import Redetector
@@ -41,7 +42,11 @@ class Proposer:
     ) -> Iterator[Box]:
         if status.phase.found:
             self._tried.clear()
-        for place in self._scan(frame, expected, status, appearance):
+        turn, step = divmod(status.frames_lost, _RECOGNISE_EVERY)
+        if self._redetector and step == 2:
+            yield from filter(None, [appearance.recogniser.best_place(frame, expected, turn)])
+            return
+        for place in self._scan(frame, expected, status, appearance.localiser.histograms):
             if not any(place.iou(tried) > SAME_PLACE for tried in self._tried):
                 if status.phase is Phase.REDETECTING:
                     self._tried.append(place)
@@ -49,14 +54,10 @@ class Proposer:
         self._tried.clear()  # all have had their turn
 
     def _scan(
-        self, frame: Frame, expected: Box, status: Status, appearance: AppearanceModel
+        self, frame: Frame, expected: Box, status: Status, colours: Histograms
     ) -> Iterator[Box]:
         if self._redetector is None:
             return iter(())
-        colours = appearance.localiser.histograms
-        turn, step = divmod(status.frames_lost, _RECOGNISE_EVERY)
-        if step == 2:
-            return iter([appearance.recogniser.best_place(frame, expected, turn)])
         # The near search alternates between where it should be by now and where it was last seen.
         unmoved = expected.centred_on(self.last_seen)
         if status.phase is Phase.REDETECTING and status.frames_lost % 2:

@@ -31,7 +31,8 @@ class Recognition(NamedTuple):
     likeness: float
     """The classifier's answer: near 1 for a view that it knows, and near 0 for the scene."""
     like_first: float
-    """This and the next two are the greatest cosines with examples of one kind."""
+    """This and the next two are the greatest cosines with the user's views, with all the
+    object's, and with the places around it."""
     like_views: float
     like_scene: float
 
@@ -47,19 +48,20 @@ class Glance(NamedTuple):
 class Survey(NamedTuple):
     descriptors: Floats
     centres: Floats
-    """The x and y in the frame for each descriptor."""
+    """The x and y for each descriptor. All are in the frame."""
 
     @classmethod
     def around(cls, frame: Frame, box: Box) -> Survey:
         region = crop_region(box).scaled(2)
         maps = feature_maps(frame.colour(region, (2 * CROP_SIDE,) * 2, taps=2))
-        return cls(descriptors(maps, 1, _CELLS - 2), region[:2] + _PLACES * region[2:])
+        centres = region[:2] + _PLACES * region[2:]
+        inside = ((centres >= 0) & (centres <= frame.bounds[2:])).all(axis=1)
+        return cls(descriptors(maps, 1, _CELLS - 2)[inside], centres[inside])
 
-    def apart_from(self, box: Box, bounds: Box) -> Floats:
-        """The descriptors of the places in `bounds` that are not on `box`."""
+    def apart_from(self, box: Box) -> Floats:
+        """The descriptors of the places that are not on `box`."""
         apart = (abs(self.centres - box.centre) > _APART * np.array(box[2:])).any(axis=1)
-        inside = ((self.centres >= 0) & (self.centres <= bounds[2:])).all(axis=1)
-        return self.descriptors.compress(apart & inside, axis=0)
+        return self.descriptors.compress(apart, axis=0)
 
 
 _LINE = np.arange(1, _CELLS - 1) / _CELLS
@@ -117,9 +119,11 @@ class Recogniser:
         self._recent_negatives.append(self._negatives(frame, box, glance.descriptor))
         self._solve()
 
-    def best_place(self, frame: Frame, box: Box, turn: int) -> Box:
+    def best_place(self, frame: Frame, box: Box, turn: int) -> Box | None:
         """The likeliest place within two sizes of `box`. Every other turn looks twice as far."""
         survey = Survey.around(frame, _quadrant(box, turn // 2, 1.6) if turn % 2 else box)
+        if not len(survey.centres):
+            return None
         scores = self._classifier.predict(cosines(survey.descriptors, self._classifier.examples))
         x, y = survey.centres[scores.argmax()].tolist()
         return Box.around(x, y, box.w, box.h)
@@ -127,7 +131,7 @@ class Recogniser:
     def _negatives(self, frame: Frame, box: Box, view: Floats) -> Floats:
         """The places most like `view` in the next quadrant around `box`."""
         self._surveys += 1
-        places = Survey.around(frame, _quadrant(box, self._surveys)).apart_from(box, frame.bounds)
+        places = Survey.around(frame, _quadrant(box, self._surveys)).apart_from(box)
         return places[np.argsort(cosines(view, places)[0])[-_NEGATIVES_A_SURVEY:]]
 
     def _solve(self) -> None:

@@ -18,7 +18,7 @@ from parttrack.trackers.fusion.scoring import Context
 from parttrack.trackers.fusion.states import LEAD_THRESHOLD, Status
 from parttrack.vision.frame import Frame
 
-# The budget of one frame: further windows for the localiser, and new places for the parts.
+# The budget of one frame, zooms apart: further windows for the localiser, new places for the parts.
 _WINDOWS, _EXAMINED_IN_DOUBT, _EXAMINED_WHEN_LOST = 3, 1, 2
 _PROPOSAL_REACH = 0.6  # of the object's size
 _BACKGROUND = 0.8  # a place this unchanged since the object was elsewhere is not the object
@@ -44,7 +44,7 @@ class CandidateSearch:
         self, options: FusionOptions, appearance: AppearanceModel, frame: Frame, box: Box
     ) -> None:
         self._appearance, self._proposer = appearance, Proposer(options)
-        self._zooms = _ZOOMS if options.scale else ()
+        self._zooms = _ZOOMS if options.scale and options.parts else ()
         self.fit(frame, box)
 
     def fit(self, frame: Frame, box: Box) -> None:

@@ -25,7 +25,6 @@ from parttrack.trackers.result import Part, Result, State
 from parttrack.vision.frame import Frame
 
 _AGREEMENT, _RELEARN_BELOW = 0.75, 0.5  # IoUs with `fusion`'s box
-_TRUSTED = 0.3  # the confidence from which a look is learned
 _HIDDEN = 0.5  # the weight of the parts along an edge
 _LIKELY_PRESENCE = 2.5
 _ALARMING_TREND = 0.7
@@ -122,9 +121,8 @@ class GuidedEngine:
         if look and best and best.confidence >= self._needed:
             box = _trackable(best.box, frame)
             self._move_to(frame, box)
-            if best.confidence >= _TRUSTED:
-                self._learn(frame, look, box)
-                all_is_well = look.recalled.box.iou(own.box) > _AGREEMENT
+            self._learn(frame, look, box)
+            all_is_well = look.recalled.box.iou(own.box) > _AGREEMENT
         elif look and best and not own.found:
             self._follow_up(frame, look.recalled, avoid)
         self._schedule.adapt(all_is_well=all_is_well)
