@@ -77,10 +77,11 @@ class FrameBrowser:
             lowest -= 1
         if lowest and index - lowest < self._capacity // 3 and not self._prefetching:
             self._prefetching = range(max(0, lowest - self._capacity // 2), lowest)
-            self._prefetcher = threading.Thread(
+            prefetcher = threading.Thread(
                 target=self._prefetch, args=(self._prefetching,), daemon=True
             )
-            self._prefetcher.start()
+            prefetcher.start()
+            self._prefetcher = prefetcher  # only now may another thread join it
 
     def _prefetch(self, wanted: range) -> None:
         frames = self._source.frames(wanted[0], wanted[-1])
