@@ -53,6 +53,16 @@ def decoded(sequence):
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
+def tuning_sequences(data):
+    """The start of each, which is all that clips are cut from."""
+    return [whole.head(SEQUENCE_FRAMES) for whole in sequences(data)]
+
+
+def footage(chosen):
+    """The frames and the truth of each sequence."""
+    return [(decoded(sequence), sequence.truth) for sequence in chosen]
+
+
 def cut(sequence, frames, number, length=CLIP_FRAMES):
     """Clip `number` of a sequence. It is the same on every run."""
     rng = np.random.default_rng([zlib.crc32(sequence.name.encode()), number])
@@ -70,8 +80,7 @@ def cut(sequence, frames, number, length=CLIP_FRAMES):
 
 def short_clips(data, count, length=CLIP_FRAMES):
     """`count` clips from each tuning sequence."""
-    for number, whole in enumerate(sequences(data)):
-        sequence = whole.head(SEQUENCE_FRAMES)
+    for number, sequence in enumerate(tuning_sequences(data)):
         frames = decoded(sequence)
         # Sequences begin on different kinds of clip, so that a small count still has all four.
         yield from (cut(sequence, frames, number % 4 + extra, length) for extra in range(count))

@@ -17,13 +17,12 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch.nn import functional
 
-from benchmarks import clips
 from parttrack import Box
 from parttrack.trackers.fusion.crop import CROP_SIDE, crop_region
 from parttrack.vision.frame import Frame
 from training import puppets
 from training.optimising import mixed_precision
-from training.samples import HELD_OUT, box_error, perturbed, random_colours
+from training.samples import box_error, perturbed, random_colours, split_footage
 
 TEACHER = "timm/resnet18.a1_in1k"
 TEACHER_SIDE = 2 * CROP_SIDE
@@ -103,10 +102,7 @@ def main():
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     rng, teacher = np.random.default_rng(arguments.seed), Teacher()
-    sequences = [one.head(clips.SEQUENCE_FRAMES) for one in clips.sequences(arguments.data)]
-    footage = [(clips.decoded(one), one.truth) for one in sequences]
-    held_out = footage[HELD_OUT]
-    del footage[HELD_OUT]
+    footage, held_out = split_footage(arguments.data)
     shapes = [puppets.random_shape(rng) for _ in range(400)]
     arguments.folder.mkdir(exist_ok=True)
     for name, count, real in (

@@ -46,8 +46,8 @@ DRAWN_CLIPS = 160
 def training_clips(data, round_number):
     """Sequences that the part network was not trained on count twice: users' video is like them."""
     rng = np.random.default_rng(round_number)
-    sequences = [one.head(clips.SEQUENCE_FRAMES) for one in clips.sequences(data)]
-    footage = [(clips.decoded(one), one.truth) for one in sequences]
+    sequences = clips.tuning_sequences(data)
+    footage = clips.footage(sequences)
     disturbances = [
         None,
         None,

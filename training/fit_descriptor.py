@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from training.network import Layer
-from training.optimising import mixed_precision, parsed_arguments, train
+from training.optimising import mixed_precision, parsed_arguments, stored_samples, train
 
 WEIGHTS = Path(__file__).parents[1] / "src/parttrack/trackers/fusion/descriptor.npz"
 WIDTH, CROPS_A_STEP = 64, 128
@@ -67,8 +67,7 @@ def main():
     arguments = parsed_arguments(__doc__, WEIGHTS)
     torch.manual_seed(0)
     rng, network = np.random.default_rng(0), DescriptorNetwork()
-    sets = [np.load(path, "r") for path in sorted(arguments.folder.glob("training-*.npy"))]
-    held_out = np.load(arguments.folder / "held-out.npy")
+    sets, held_out = stored_samples(arguments.folder)
     project = principal_components(sets[0]["features"][:2000])
 
     def losses(samples, *, augment):

@@ -10,7 +10,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from training.network import PartNetwork, within
-from training.optimising import mixed_precision, parsed_arguments, train
+from training.optimising import mixed_precision, parsed_arguments, stored_samples, train
 from training.samples import VIEWS
 
 WEIGHTS = Path(__file__).parents[1] / "src/parttrack/trackers/fusion/network.npz"
@@ -91,8 +91,7 @@ def main():
     arguments = parsed_arguments(__doc__, WEIGHTS)
     torch.manual_seed(0)
     rng, network = np.random.default_rng(0), PartNetwork()
-    sets = [np.load(path, "r") for path in sorted(arguments.folder.glob("training-*.npy"))]
-    held_out = np.load(arguments.folder / "held-out.npy")
+    sets, held_out = stored_samples(arguments.folder)
     sizes = np.array([len(groups) for groups in sets])
 
     def batch_losses():

@@ -47,8 +47,7 @@ def restyled(clip):
 
 def region_clips(data, seed, count):
     """Boxes on no object at all, which `fusion` can follow and the network cannot outline."""
-    rng, sequences = np.random.default_rng(seed), clips.sequences(data)
-    footage = [(clips.decoded(one.head(clips.SEQUENCE_FRAMES)), None) for one in sequences]
+    rng, footage = np.random.default_rng(seed), clips.footage(clips.tuning_sequences(data))
     return (region_clip(rng, f"region{number}", footage) for number in range(count * len(footage)))
 
 

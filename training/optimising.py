@@ -26,6 +26,12 @@ def parsed_arguments(description, output):
     return parser.parse_args()
 
 
+def stored_samples(folder):
+    """Each file of training samples, mapped, and the held-out samples."""
+    sets = [np.load(path, "r") for path in sorted(folder.glob("training-*.npy"))]
+    return sets, np.load(folder / "held-out.npy")
+
+
 def train(network, arguments, batch_losses, held_out_losses):
     """Both functions give pairs of dictionaries: the terms of the loss, and other scores."""
     torch.set_flush_denormal(True)

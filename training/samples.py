@@ -320,6 +320,14 @@ def cut_textures(rng, footage, count):
     return textures
 
 
+def split_footage(data):
+    """The tuning footage that is trained on, and that which is held out."""
+    footage = clips.footage(clips.tuning_sequences(data))
+    held_out = footage[HELD_OUT]
+    del footage[HELD_OUT]
+    return footage, held_out
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data")
@@ -330,10 +338,7 @@ def main():
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     rng = np.random.default_rng(arguments.seed)
-    sequences = [one.head(clips.SEQUENCE_FRAMES) for one in clips.sequences(arguments.data)]
-    footage = [(clips.decoded(one), one.truth) for one in sequences]
-    held_out = footage[HELD_OUT]
-    del footage[HELD_OUT]
+    footage, held_out = split_footage(arguments.data)
     material = [puppets.random_shape(rng) for _ in range(400)], cut_textures(rng, footage, 2000)
     arguments.folder.mkdir(exist_ok=True)
     for name, count, real, share in (

@@ -45,8 +45,7 @@ def synthetic_cases():
 def score_clips(data, trackers):
     """By tracker and clip, the AUC on every other tuning sequence. Each is decoded once."""
     runs = {tracker: {} for tracker in trackers}
-    for number, whole in list(enumerate(clips.sequences(data)))[::2]:
-        sequence = whole.head(clips.SEQUENCE_FRAMES)
+    for number, sequence in list(enumerate(clips.tuning_sequences(data)))[::2]:
         frames = list(sequence.frames())
         for tracker, run in runs.items():
             count, length = CLIPS[tracker]
