@@ -24,7 +24,7 @@ from parttrack.trackers.guided.search import Search
 from parttrack.trackers.result import Part, Result, State
 from parttrack.vision.frame import Frame
 
-_AGREEMENT, _RELEARN_BELOW = 0.75, 0.5  # IoUs with `fusion`'s box
+_RELEARN_BELOW = 0.5  # the IoU with `fusion`'s box
 _HIDDEN = 0.5  # the weight of the parts along an edge
 _LIKELY_PRESENCE = 2.5
 _ALARMING_TREND = 0.7
@@ -117,15 +117,15 @@ class GuidedEngine:
         own, look = self._fusion.result, self._observer.look(frame, place)
         best = look and self._decide(frame, look, avoid)
         self._confidence = best.confidence if best else min(own.confidence, self.result.confidence)
-        all_is_well = False
+        correction = 1.0
         if look and best and best.confidence >= self._needed:
             box = _trackable(best.box, frame)
             self._move_to(frame, box)
             self._learn(frame, look, box)
-            all_is_well = look.recalled.box.iou(own.box) > _AGREEMENT
+            correction = 1 - box.iou(own.box)
         elif look and best and not own.found:
             self._follow_up(frame, look.recalled, avoid)
-        self._schedule.adapt(all_is_well=all_is_well)
+        self._schedule.adapt(correction, self._confidence)
         self._fusion_then = self._fusion.result.confidence
 
     def _decide(self, frame: Frame, look: Look, avoid: Sequence[Box]) -> referee.Estimate | None:

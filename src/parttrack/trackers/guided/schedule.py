@@ -1,10 +1,12 @@
 """When the network looks: seldom while all is well, and never more often than a budget allows."""
 
-LOOKS_PER_FRAME = 1 / 3
+LOOKS_PER_FRAME = 1 / 4
 """The most, in the long run."""
 _MOST_SAVED = 8.0  # looks
 _KEPT_FOR_ALARMS = 2.0
-_SHORTEST_GAP, _LONGEST_GAP = 2, 8  # frames
+_SHORTEST_GAP, _LONGEST_GAP = 3, 16  # frames
+_GAP_TIMES_ERROR = 1.3
+_ERROR_PER_DOUBT = 0.4
 
 
 class Schedule:
@@ -24,5 +26,8 @@ class Schedule:
     def spend(self) -> None:
         self._saved, self._waited = self._saved - 1, 0
 
-    def adapt(self, *, all_is_well: bool) -> None:
-        self._gap = min(2 * self._gap, _LONGEST_GAP) if all_is_well else _SHORTEST_GAP
+    def adapt(self, correction: float, confidence: float) -> None:
+        """A look moved the box by `correction`, one minus an IoU. The next will likely do so too."""
+        error = max(correction, _ERROR_PER_DOUBT * (1 - confidence), 0.01)
+        gap = min(_GAP_TIMES_ERROR / error, 2 * self._gap, _LONGEST_GAP)
+        self._gap = max(round(gap), _SHORTEST_GAP)
