@@ -42,8 +42,10 @@ class Layer:
             sizes = abs(weights).reshape(-1, len(biases))
             steps = np.maximum(sizes.sum(axis=0) / _LARGEST_WEIGHT_SUM, sizes.max(axis=0) / 32767)
             self._steps = steps = np.maximum(steps, real(1e-20))
-            # Two successive weights of each output lie side by side.
-            pairs = np.rint(weights / steps).reshape(-1, 2, len(biases)).transpose(0, 2, 1)
+            # Two successive weights of each output lie side by side, and all those of a tile's
+            # lanes in one run, which stays in the cache.
+            levels = np.rint(weights / steps).reshape(-1, 2, len(biases) // LANES, LANES)
+            pairs = levels.transpose(2, 0, 3, 1)
             self._weights = pairs.astype(np.int16, order="C").reshape(weights.shape)
 
     def __call__(self, maps: Floats, stride: int = 1, *, relu: bool = True) -> Floats:
@@ -100,12 +102,15 @@ def _tile(_context: Any, source: Any, weights: Any, out: Any, layout: Any) -> An
             return builder.gep(pointer, [builder.mul(step, count)])
 
         sums = [cgutils.alloca_once_value(builder, sum_type(None)) for _ in range(_AT_ONCE)]
-        weights, source = advanced(weights, lane, number(together)), builder.gep(source, [start])
+        lane_step, tap_step = (
+            (number(1), channels) if is_float else (builder.mul(rows, run), number(LANES))
+        )
+        weights, source = advanced(weights, lane, lane_step), builder.gep(source, [start])
         with (
             cgutils.for_range(builder, rows) as row,
             cgutils.for_range_slice(builder, number(0), run, number(together)) as (along, _),
         ):
-            weight = advanced(weights, builder.add(builder.mul(row.index, run), along), channels)
+            weight = advanced(weights, builder.add(builder.mul(row.index, run), along), tap_step)
             weight = builder.load(builder.bitcast(weight, weight_type.as_pointer()), align=2)
             line = advanced(builder.gep(source, [along]), row.index, row_step)
             for pixel, total in enumerate(sums):

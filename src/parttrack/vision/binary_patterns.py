@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy import int32
+from numpy import subtract as minus
 from numpy import uint64 as index
 from numpy.typing import ArrayLike, NDArray
 
@@ -156,8 +157,9 @@ def _bits(sums: Integral, top: int, down: int, across: int) -> int:
     middle, bottom = top + down, top + 2 * down
     top_left, top_right = sums[index(top)], sums[index(top + 2 * across)]
     bottom_left, bottom_right = sums[index(bottom)], sums[index(bottom + 2 * across)]
-    # With S the rectangle's sum, one half outsums the other when twice its sum exceeds S.
-    whole = bottom_right - bottom_left - top_right + top_left
-    left = sums[index(bottom + across)] - bottom_left - sums[index(top + across)] + top_left
-    upper = sums[index(middle + 2 * across)] - sums[index(middle)] - top_right + top_left
-    return 2 * int(int32(2 * left - whole) > 0) + int(int32(2 * upper - whole) > 0)
+    # `minus` keeps to 32 bits, where Numba's operator would widen to 64 and be half as fast.
+    left_edge, top_edge = minus(bottom_left, top_left), minus(top_right, top_left)
+    whole = minus(minus(bottom_right, top_right), left_edge)
+    left = minus(minus(sums[index(bottom + across)], sums[index(top + across)]), left_edge)
+    upper = minus(minus(sums[index(middle + 2 * across)], sums[index(middle)]), top_edge)
+    return 2 * int(left > minus(whole, left)) + int(upper > minus(whole, upper))

@@ -33,7 +33,10 @@ def _histograms(grey: NDArray[real]) -> NDArray[real]:
     height, width = grey.shape
     rows, columns = height // CELL, width // CELL
     dx, magnitude = np.empty(width, real), np.empty(width, real)
-    direction = np.empty(width, np.uint32)
+    # Bins are counted in floats, since Numba would count integers in 64 bits, at half the speed.
+    direction, columns_first = np.empty(width, np.int32), np.empty(width, real)
+    for x in range(width):
+        columns_first[x] = (x + CELL // 2) * _DIRECTIONS
     # Pixel rows are first spread over two cell rows, with columns left whole. That needs two
     # scattered additions for each pixel instead of four, and the rest vectorises.
     strips = np.zeros((2, width + CELL, _DIRECTIONS), real)
@@ -50,17 +53,17 @@ def _histograms(grey: NDArray[real]) -> NDArray[real]:
             for x in range(width):
                 gx, gy = dx[index(x)], grey[below, index(x)] - grey[above, index(x)]
                 run, rise = abs(gx), abs(gy)
-                steep = np.int32(rise > run * _TAN_10) + np.int32(rise > run * _TAN_30)
-                steep += np.int32(rise > run * _TAN_50) + np.int32(rise > run * _TAN_70)
+                steep = real(rise > run * _TAN_10) + real(rise > run * _TAN_30)
+                steep += real(rise > run * _TAN_50) + real(rise > run * _TAN_70)
                 # A vertical gradient lies on a border: opposite ones must land 9 bins apart.
-                half = 9 - steep if gx < 0 or (gx == 0 and gy < 0) else steep
-                whole = _DIRECTIONS - half if gy < 0 and half > 0 else half
-                direction[index(x)] = (x + CELL // 2) * _DIRECTIONS + whole
+                half = real(9) - steep if gx < 0 or (gx == 0 and gy < 0) else steep
+                whole = real(_DIRECTIONS) - half if gy < 0 and half > 0 else half
+                direction[index(x)] = columns_first[index(x)] + whole
                 magnitude[index(x)] = np.sqrt(gx * gx + gy * gy)
             share = real((phase + 0.5) / CELL)
             first, second = strips[upper & 1].reshape(-1), strips[(upper + 1) & 1].reshape(-1)
             for x in range(width):
-                slot, value = direction[index(x)], magnitude[index(x)]
+                slot, value = np.uint32(direction[index(x)]), magnitude[index(x)]
                 first[slot] += value - value * share
                 second[slot] += value * share
         if phase == CELL - 1:

@@ -57,8 +57,7 @@ class Response(NamedTuple):
 
     def correlation_at(self, box: Box) -> float:
         """The filter's best response there."""
-        row, column = self._sample_at(box)
-        return float(self.correlation[row - 2 : row + 3, column - 2 : column + 3].max())
+        return _greatest_near(self.correlation, *self._sample_at(box))
 
     def second_peak(self, box: Box) -> float:
         """The filter's best response apart from `box`."""
@@ -145,6 +144,15 @@ def _combined(correlation: Floats, colour: Floats, share: real, prior: Floats) -
             mixed = correlation[at] + share * (colour[at] - correlation[at])
             scores[at] = mixed * prior[at[0]] * prior[at[1]]
     return scores
+
+
+@kernel
+def _greatest_near(scores: Floats, row: int, column: int) -> float:
+    greatest = scores[row, column]
+    for y in range(row - 2, row + 3):
+        for x in range(column - 2, column + 3):
+            greatest = max(greatest, scores[index(y), index(x)])
+    return float(greatest)
 
 
 @kernel
