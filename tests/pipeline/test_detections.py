@@ -100,6 +100,16 @@ def test_four_cars_get_four_ids_from_entry_to_exit(road, mot, tmp_path, capsys):
     assert list(track(road, keyframes=output, backward=True)) == rows
 
 
+@pytest.mark.parametrize(("hits", "frames_with_a_box"), [(2, 31), (3, 60)])
+def test_a_file_of_detections_keeps_an_established_object_that_is_still_tracked(
+    tmp_path, hits, frames_with_a_box
+):
+    video = save_images(tmp_path / "video", [squares((50, 50))] * 60)
+    (tmp_path / "det.txt").write_text("".join(f"{n + 1},-1,51,51,10,10\n" for n in range(hits)))
+    rows = track(video, detections=tmp_path / "det.txt")
+    assert [row.frame for row in rows if row.box] == list(range(frames_with_a_box))
+
+
 def test_the_supervision_adapter_gives_those_cars_four_ids():
     import supervision
 

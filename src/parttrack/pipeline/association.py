@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from parttrack.analysis.edges import Size
+from parttrack.analysis.stretches import DOUBTFUL_BELOW
 from parttrack.geometry import Box
 from parttrack.io.detections_file import DetectorBox
 from parttrack.pipeline.returns import ExitWatch
@@ -34,6 +35,7 @@ class _Patience(NamedTuple):
 
 
 _UNCONFIRMED, _CONFIRMED = _Patience(2, 10), _Patience(3, 30)
+_ESTABLISHED = 3  # detections
 
 
 @dataclass(eq=False)
@@ -62,6 +64,7 @@ class Associator:
 
     An object gets its id with its `confirm_after`th detection, or on the first frame. One that is
     lost is dropped once it has left the picture or after `forget_after` frames; None keeps it.
+    With `trust_tracker`, missed detections end an established object only if its tracker doubts.
     """
 
     def __init__(
@@ -70,12 +73,13 @@ class Associator:
         *,
         confirm_after: int = 2,
         forget_after: int | None = FORGET_AFTER,
+        trust_tracker: bool = False,
     ) -> None:
         if not (isinstance(confirm_after, int) and confirm_after >= 1):
             raise ValueError(
                 f"confirm_after must be a whole number from 1 up, not {confirm_after!r}."
             )
-        self._trackers = trackers
+        self._trackers, self._trust_tracker = trackers, trust_tracker
         self._confirm_after, self._forget_after = confirm_after, forget_after
         self.objects: list[DetectedObject] = []
         """Oldest first."""
@@ -170,9 +174,15 @@ class Associator:
                 _is_duplicate(DetectorBox(result.box, known.kind), one) for one in taken
             )
 
+    def _is_vouched_for(self, known: DetectedObject) -> bool:
+        result = self.result(known)
+        doubts = result.found and result.confidence < DOUBTFUL_BELOW
+        return self._trust_tracker and known.hits >= _ESTABLISHED and not doubts
+
     def _is_over(self, known: DetectedObject) -> bool:
         patience = _CONFIRMED if known.hits >= self._confirm_after else _UNCONFIRMED
-        if known.misses >= patience.runs and self._frame - known.last_hit >= patience.frames:
+        missed = known.misses >= patience.runs and self._frame - known.last_hit >= patience.frames
+        if missed and not self._is_vouched_for(known):
             return True
         if self._forget_after is None:
             return False

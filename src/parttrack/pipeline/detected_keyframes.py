@@ -63,7 +63,9 @@ def keyframes_from_detections(
         if not any(runs.values()):
             raise ValueError(f"{path} has no detections on frames {settings.start} to {last}.")
         interval = mode([b - a for a, b in pairwise(runs)] or [source.count()])
-        histories = _follow(source, runs, interval, last, Associator(trackers), progress)
+        # A face that turns away is no longer detected, and must not be marked absent and left bare.
+        associator = Associator(trackers, trust_tracker=True)
+        histories = _follow(source, runs, interval, last, associator, progress)
     confirmed = [pair for pair in histories.items() if len(pair[1].boxes) >= min(len(runs), 2)]
     if not confirmed:
         raise ValueError(

@@ -27,7 +27,7 @@ class Schedule:
         self._saved, self._waited = self._saved - 1, 0
 
     def adapt(self, correction: float, confidence: float) -> None:
-        """A look moved the box by `correction`, one minus an IoU. The next will likely do so too."""
+        """A look moved the box by `correction`, one minus an IoU. So, likely, will the next."""
         error = max(correction, _ERROR_PER_DOUBT * (1 - confidence), 0.01)
         gap = min(_GAP_TIMES_ERROR / error, 2 * self._gap, _LONGEST_GAP)
         self._gap = max(round(gap), _SHORTEST_GAP)
