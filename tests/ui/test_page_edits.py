@@ -191,6 +191,19 @@ def test_a_slow_undo_does_not_pull_the_playhead_from_where_it_has_gone(tab, clie
     assert client.saved() == FIRST | {(1, 7): None}
 
 
+def test_a_slow_undo_leaves_a_newly_selected_object_selected(tab, client):
+    client.place(1, 30, square(40, 20))
+    tab.expect("#notices").to_contain_text("another tab")
+    tab.expect("#inspected").to_contain_text("Object 1")
+    client.network.held = "edit$"
+    tab.press("Control+z", "]")
+    client.network.held = None
+    tab.expect("#notices").to_contain_text("Undone")
+    tab.press("Delete")
+    tab.has_saved()
+    assert client.saved().keys() == {(1, 0)}
+
+
 def test_a_box_can_be_made_with_the_keys_alone(tab, client):
     tab.press("n", "c", "ArrowLeft", "Escape", "n", "c", "Enter")
     tab.has_saved()

@@ -7,7 +7,12 @@ import { select, state, update } from "./state.js";
 import { refresh } from "./sync.js";
 
 let queue = Promise.resolve();
-/** Where the latest undo or redo put the playhead. */
+
+const attention = () => ({ frame: state.target, id: state.selected });
+/** Play moves the playhead, and an object's removal the selection, without the user. */
+const isStillAt = ({ frame, id }) =>
+  (state.speed || frame === state.target) && (id === state.selected || !state.objects.has(id));
+/** Where the latest undo or redo went. */
 let lastJump = null;
 
 /** Resolves once the edits so far have been saved or refused. */
@@ -20,13 +25,13 @@ export const settled = () => queue;
 export function edit(action, details = {}) {
   update({ unsaved: state.unsaved + 1 });
   notify("edit", null);
-  const playhead = state.target;
+  const asked = attention();
   queue = queue.then(async () => {
     notify("request", null);
     const change = await save(action, details);
     await refresh();
     update({ unsaved: state.unsaved - 1 });
-    if (change) announce(action, change, playhead);
+    if (change) announce(action, change, asked);
     return change;
   });
   return queue;
@@ -42,14 +47,14 @@ async function save(action, details) {
   }
 }
 
-function announce(action, { text, id, frame, discards }, playhead) {
+function announce(action, { text, id, frame, discards }, asked) {
   if (action === "undo" || action === "redo") {
     const done = action === "undo" ? "Undone" : "Redone";
     notify("edit", `${done}: ${text[0].toLowerCase()}${text.slice(1)}`, { error: false });
     // If the user has moved on meanwhile, their next edit is meant for where they are.
-    if (state.speed || [playhead, lastJump].includes(state.target)) {
+    if (isStillAt(asked) || (lastJump && isStillAt(lastJump))) {
       goTo(id, frame);
-      lastJump = state.target;
+      lastJump = attention();
     }
   } else {
     // While later edits wait, Undo would take back one of those.
