@@ -6,7 +6,6 @@ import pytest
 from parttrack import Box
 from parttrack.trackers.guided import crop
 from parttrack.trackers.guided.offsets import displaced, offset_of
-from parttrack.trackers.guided.schedule import LOOKS_PER_FRAME, Schedule
 from parttrack.trackers.guided.search import search_region
 from parttrack.vision.frame import Frame
 
@@ -62,15 +61,3 @@ def test_the_search_sees_the_object_whole_wherever_it_is(last):
     for x, y in np.random.default_rng(0).uniform(0, (1280 - last.w, 720 - last.h), (200, 2)):
         there = Box(x, y, last.w, last.h)
         assert max(region.intersection(there).area for region in regions) > 0.999 * there.area
-
-
-@pytest.mark.parametrize(("alarmed", "rate"), [(False, 1 / 8), (True, LOOKS_PER_FRAME)])
-def test_looks_are_rare_when_all_is_well_and_never_exceed_the_budget(alarmed, rate):
-    schedule, looks = Schedule(), 0
-    for _ in range(3000):
-        schedule.advance()
-        if schedule.is_due(alarmed=alarmed):
-            looks += 1
-            schedule.spend()
-            schedule.adapt(all_is_well=not alarmed)
-    assert looks / 3000 == pytest.approx(rate, abs=0.005)

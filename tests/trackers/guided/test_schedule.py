@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from parttrack.trackers.guided.schedule import LOOKS_PER_FRAME, Schedule
+
+
+def gaps(correction, confidence, *, alarmed=False):
+    """The frames between looks, over a long run in which every look ends alike."""
+    schedule, looks = Schedule(), []
+    for frame in range(1000):
+        schedule.advance()
+        if schedule.is_due(alarmed=alarmed):
+            schedule.spend()
+            schedule.adapt(correction, confidence)
+            looks.append(frame)
+    return np.diff(looks)
+
+
+def test_looks_grow_rarer_step_by_step_while_all_is_well():
+    assert gaps(0, 1)[:4].tolist() == [6, 12, 16, 16]
+
+
+@pytest.mark.parametrize(("correction", "confidence"), [(0.2, 1), (0, 0.5)])
+def test_a_large_correction_or_a_low_confidence_brings_the_next_look_sooner(correction, confidence):
+    assert 1 / LOOKS_PER_FRAME < gaps(correction, confidence)[-1] < 8
+
+
+def test_constant_alarms_use_the_budget_and_no_more():
+    spaced = gaps(1, 0, alarmed=True)
+    assert spaced[:5].tolist() == [1] * 5
+    assert spaced[20:].mean() == 1 / LOOKS_PER_FRAME
