@@ -1,5 +1,6 @@
 """A checked view of the caller's picture, from which windows are sampled."""
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ class Frame:
         self.dtype = pixels.dtype
         self.levels = levels or Levels()
         self._channels: int = pixels.shape[2]
+        self._gains: Floats | None = None
         self._buffer, self._layout = _flatten(pixels)
 
     @property
@@ -55,6 +57,12 @@ class Frame:
     def colour(self, region: Box, shape: tuple[int, int], *, taps: int = DEFAULT_TAPS) -> Floats:
         """As `grey`, but three planes in the caller's order; a grey picture fills all three."""
         return self._sample(region, (3, *shape), taps)
+
+    def with_gains(self, gains: Floats) -> Frame:
+        """The same picture, with each of the three planes of its windows multiplied."""
+        view = copy(self)
+        view._gains = gains
+        return view
 
     def settle_levels(self, target: Box) -> None:
         """Choose the levels for a video from this, its first frame, and the target in it."""
@@ -84,7 +92,12 @@ class Frame:
         return window
 
     def _sample(self, region: Box, shape: tuple[int, int, int], taps: int) -> Floats:
-        window = self._read(region, shape, taps)
+        window = self._levelled(self._read(region, shape, taps))
+        if self._gains is not None:
+            window *= self._gains[:, None, None] if len(window) > 1 else self._gains.mean()
+        return window
+
+    def _levelled(self, window: Floats) -> Floats:
         if self._buffer.itemsize == 1:
             return window
         gain, offset, _ = self.levels

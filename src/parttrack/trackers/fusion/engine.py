@@ -7,6 +7,7 @@ from parttrack.trackers.fusion import states
 from parttrack.trackers.fusion.appearance import AppearanceModel
 from parttrack.trackers.fusion.box_estimation import without_lag
 from parttrack.trackers.fusion.entering import Entrance
+from parttrack.trackers.fusion.lighting import Lighting
 from parttrack.trackers.fusion.motion import MotionModel, distance
 from parttrack.trackers.fusion.occlusion import PART_COUNT, placed
 from parttrack.trackers.fusion.options import FusionOptions
@@ -19,6 +20,7 @@ from parttrack.vision.frame import Frame
 _AT_THE_EDGE = 0.75  # share of the box in the frame
 _TOUCHING_TRUST = 0.02  # of a step, for the velocity
 _NUDGED = 0.3  # IoU: a box that is steered further does not keep its velocity
+_USUAL_COLOUR = 0.8  # a share of the usual similarity, below which the light may have changed
 _BRIEF_LOSS = 2  # frames, over which the velocity still holds
 
 
@@ -27,20 +29,28 @@ class FusionEngine:
     _status: Status
 
     def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
-        self._options = options
+        self._options, self._lighting = options, Lighting(frame)
         self._learn_afresh(frame, box, given=True)
         self._start_at(frame, box)
 
     def correct(self, frame: Frame, box: Box) -> None:
+        frame = self._lighting.undone(frame)
         self._appearance.fit(frame, box)
         self._search.fit(frame, box)
         self._start_at(frame, box)
 
     def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
+        frame = self._lighting.undone(frame)
         if hint is None and self._stillness.holds(frame):
             return
         expected = self._motion.box.centred_on(hint) if hint else self._motion.expected()
         best = near = self._search.near(frame, expected, self._status, avoid)
+        if near.seen.evidence.colour > _USUAL_COLOUR * self._appearance.scorer.usual.colour:
+            self._lighting.note(frame)
+        elif self._lighting.has_changed(frame):
+            frame = self._lighting.undone(frame)
+            self._appearance.unsettle()
+            best = near = self._search.near(frame, expected, self._status, avoid)
         if self._needs_second_look(near):
             other = self._search.elsewhere(frame, near, self._status, avoid)
             best = other if other and self._is_better(other, near) else near
@@ -75,11 +85,11 @@ class FusionEngine:
     def adopt(self, frame: Frame, box: Box) -> None:
         """Steer to `box`, and learn it as a recent view. The user's view is kept."""
         self.steer(box)
-        self._appearance.adopt(frame, box)
+        self._appearance.adopt(self._lighting.undone(frame), box)
 
     def appearance_score(self, frame: Frame, box: Box) -> float:
         """The confidence that `box` would get if the object were expected there."""
-        return self._search.confidence_at(frame, box)
+        return self._search.confidence_at(self._lighting.undone(frame), box)
 
     def _learn_afresh(self, frame: Frame, box: Box, *, given: bool) -> None:
         self._appearance = AppearanceModel(self._options, frame, box, given=given)

@@ -47,7 +47,7 @@ class SceneMemory:
         self.similarity = self._colours.resemblance(colour_bins(self._thumbnail), _WHOLE)
         if (
             abs(self.similarity - before) > _SUDDEN
-            and _correlation(earlier, self._thumbnail) < _SAME_LAYOUT
+            and correlation(earlier, self._thumbnail) < _SAME_LAYOUT
         ):
             self.other_shot = self.similarity < before
 
@@ -74,7 +74,7 @@ def _thumbnail(frame: Frame) -> Floats:
     return frame.colour(frame.bounds, (_COLOUR_SIDE, _COLOUR_SIDE), taps=2)
 
 
-def _correlation(first: Floats, second: Floats) -> float:
+def correlation(first: Floats, second: Floats) -> float:
     first, second = (planes - planes.mean(axis=(1, 2), keepdims=True) for planes in (first, second))
     return float(
         np.vdot(first, second) / np.sqrt(np.vdot(first, first) * np.vdot(second, second) + 1)
