@@ -29,7 +29,7 @@ def test_neither_motion_nor_a_cut_to_a_darker_scene_is_a_change_of_light():
     assert not lighting.has_changed(Frame(relit(Scene([wander(START, 2)], seed=7)[0], 0.5)))
 
 
-@pytest.mark.parametrize("folder", ["otb/DragonBaby", "wild/vot-car", "wild/uavdt-S1001"])
+@pytest.mark.parametrize("folder", ["papers/Jumping", "wild/vot-bag", "wild/uavdt-S0601"])
 def test_real_objects_are_not_lost_when_the_white_balance_jumps(real_data, folder):
     (sequence,) = clips.sequences(real_data, [folder])
     frames = list(sequence.head(20).frames())
