@@ -11,8 +11,9 @@ let queue = Promise.resolve();
 const attention = () => ({ frame: state.target, id: state.selected });
 /** Play moves the playhead, and an object's removal the selection, without the user. */
 const isStillAt = ({ frame, id }) =>
-  (state.speed || frame === state.target) && (id === state.selected || !state.objects.has(id));
-/** Where the latest undo or redo went. */
+  (state.speed || frame === state.target) &&
+  (id === state.selected || (state.selected === null && !state.objects.has(id)));
+/** Where the latest undo or redo went, while later ones wait. */
 let lastJump = null;
 
 /** Resolves once the edits so far have been saved or refused. */
@@ -32,6 +33,7 @@ export function edit(action, details = {}) {
     await refresh();
     update({ unsaved: state.unsaved - 1 });
     if (change) announce(action, change, asked);
+    if (!state.unsaved) lastJump = null;
     return change;
   });
   return queue;
