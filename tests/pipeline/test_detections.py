@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,22 @@ def test_an_object_is_reported_from_its_second_detection_and_a_false_one_never()
 def test_an_object_that_the_detector_keeps_missing_is_dropped(hits, dropped_on):
     reported = ids_reported([squares(STAIN)] * 40, lambda n: [STAIN] if n < hits else [])
     assert reported == [[1]] * dropped_on + [[]] * (40 - dropped_on)
+
+
+@pytest.mark.parametrize(("doubtful", "last_reported"), [(range(40, 50), 89), (range(40, 90), 68)])
+def test_a_trusted_tracker_must_doubt_for_long_to_end_an_object(
+    monkeypatch, doubtful, last_reported
+):
+    result = Associator.result
+
+    def doubting(associator, known):
+        confidence = 0.4 if associator._frame in doubtful else 0.9
+        return replace(result(associator, known), confidence=confidence)
+
+    monkeypatch.setattr(Associator, "result", doubting)
+    pictures = [squares(STAIN)] * 90
+    reported = ids_reported(pictures, lambda n: [STAIN] if n < 3 else [], trust_tracker=True)
+    assert reported == [[1]] * (last_reported + 1) + [[]] * (89 - last_reported)
 
 
 def test_frames_on_which_the_detector_does_not_run_are_no_misses():

@@ -51,6 +51,8 @@ class DetectedObject:
     """Its detection on the latest frame."""
     hits: int = 0
     last_hit: int = 0
+    last_vouched: int = 0
+    """The latest frame on which its tracker was trusted to stand in for the detector."""
     misses: int = 0
     """Runs since then that did not detect it, though its tracker had it in sight."""
     frames_lost: int = 0
@@ -106,6 +108,8 @@ class Associator:
             known.frames_lost = 0 if result.found else known.frames_lost + 1
             known.last_seen = result.box if result.found else known.last_seen
             known.exit.note(self._frame, result.box if result.found else None)
+            if self._is_vouched_for(known):
+                known.last_vouched = self._frame
             known.dropped = known.dropped or self._is_over(known)
             if known.dropped:
                 self._trackers.remove(known.key)
@@ -181,8 +185,8 @@ class Associator:
 
     def _is_over(self, known: DetectedObject) -> bool:
         patience = _CONFIRMED if known.hits >= self._confirm_after else _UNCONFIRMED
-        missed = known.misses >= patience.runs and self._frame - known.last_hit >= patience.frames
-        if missed and not self._is_vouched_for(known):
+        unconfirmed_for = self._frame - max(known.last_hit, known.last_vouched)
+        if known.misses >= patience.runs and unconfirmed_for >= patience.frames:
             return True
         if self._forget_after is None:
             return False
