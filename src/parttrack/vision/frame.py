@@ -94,7 +94,8 @@ class Frame:
     def _sample(self, region: Box, shape: tuple[int, int, int], taps: int) -> Floats:
         window = self._levelled(self._read(region, shape, taps))
         if self._gains is not None:
-            window *= self._gains[:, None, None] if len(window) > 1 else self._gains.mean()
+            # The harmonic mean is right for what was grey before the gains were needed.
+            window *= self._gains[:, None, None] if len(window) > 1 else 3 / (1 / self._gains).sum()
         return window
 
     def _levelled(self, window: Floats) -> Floats:

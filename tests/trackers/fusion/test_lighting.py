@@ -23,6 +23,24 @@ def test_a_change_of_light_is_undone_and_so_is_its_end(gains):
         np.testing.assert_allclose(seen, expected, rtol=0.08)
 
 
+def test_the_gains_fade_while_the_object_is_tracked():
+    lighting, dark = Lighting(Frame(FRAMES[0])), Frame(relit(FRAMES[0], 0.4))
+    assert lighting.has_changed(dark)
+    for _ in range(300):
+        lighting.note(lighting.undone(dark))
+    assert lighting.undone(dark) is dark
+
+
+def test_a_search_takes_turns_with_the_gains_and_keeps_the_light_in_which_it_ends():
+    lighting, dark = Lighting(Frame(FRAMES[0])), Frame(relit(FRAMES[0], 0.4))
+    assert lighting.has_changed(dark)
+    as_it_is = []
+    for frames_lost in [*range(1, 20), *range(13)]:
+        lighting.note_loss(frames_lost)
+        as_it_is.append(lighting.undone(dark) is dark)
+    assert as_it_is == [False] * 5 + [True] * 6 + [False] * 6 + [True] * 15
+
+
 def test_neither_motion_nor_a_cut_to_a_darker_scene_is_a_change_of_light():
     lighting = Lighting(Frame(FRAMES[0]))
     assert not lighting.has_changed(Frame(FRAMES[5]))

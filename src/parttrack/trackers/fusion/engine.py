@@ -29,12 +29,11 @@ class FusionEngine:
     _status: Status
 
     def __init__(self, options: FusionOptions, frame: Frame, box: Box) -> None:
-        self._options, self._lighting = options, Lighting(frame)
+        self._options = options
         self._learn_afresh(frame, box, given=True)
         self._start_at(frame, box)
 
     def correct(self, frame: Frame, box: Box) -> None:
-        frame = self._lighting.undone(frame)
         self._appearance.fit(frame, box)
         self._search.fit(frame, box)
         self._start_at(frame, box)
@@ -64,6 +63,7 @@ class FusionEngine:
         if hint or not status.phase.found or not self._options.scale:
             self._entrance.close()
         self._status = status
+        self._lighting.note_loss(status.frames_lost)
         clear = status.phase is Phase.TRACKING and self.result.state is State.TRACKING
         self._stillness.note(frame, self.result.box if clear else None)
 
@@ -96,7 +96,7 @@ class FusionEngine:
         self._search = CandidateSearch(self._options, self._appearance, frame, box)
 
     def _start_at(self, frame: Frame, box: Box) -> None:
-        self._entrance = Entrance(frame, box)
+        self._entrance, self._lighting = Entrance(frame, box), Lighting(frame)
         self._motion = MotionModel(box)
         self._stillness, self._status = Stillness(frame, box), Status()
         confidence = self._appearance.scorer.ceiling

@@ -11,11 +11,15 @@ _NOTE_EVERY = 4  # frames
 _SAME_LAYOUT = 0.8  # a correlation
 _LEAST_CHANGE, _MOST_GAIN = 1.1, 4.0  # factors
 _BLACK = 4.0  # grey levels: keeps the ratio of two dark pictures near 1
+# The gains fade as the new light is learned. Their logarithms keep this share at each note.
+_KEPT, _NEGLIGIBLE = 0.94, 1.02
+_TURN = 6  # lost frames
 
 
 class Lighting:
     def __init__(self, frame: Frame) -> None:
         self._gains: Floats | None = None
+        self._set_aside: Floats | None = None
         self._before, self._waited = _thumbnail(frame), 0
 
     def undone(self, frame: Frame) -> Frame:
@@ -25,20 +29,33 @@ class Lighting:
     def note(self, frame: Frame) -> None:
         """Take a frame, already `undone`, on which the object has its usual colours."""
         self._waited += 1
-        if self._waited >= _NOTE_EVERY:
-            self._before, self._waited = _thumbnail(frame), 0
+        if self._waited < _NOTE_EVERY:
+            return
+        self._before, self._waited = _thumbnail(frame), 0
+        if self._gains is not None:
+            self._gains = self._gains**_KEPT if _factor(self._gains) > _NEGLIGIBLE else None
+
+    def note_loss(self, frames_lost: int) -> None:
+        """The old light may come back unseen, so a search takes turns with and without gains."""
+        if not frames_lost:
+            self._set_aside = None
+        elif frames_lost % _TURN == 0:
+            self._gains, self._set_aside = self._set_aside, self._gains
 
     def has_changed(self, frame: Frame) -> bool:
         """Whether the whole picture is as it was but for its light, which is then undone too."""
-        now = _thumbnail(frame)
+        now, old = _thumbnail(frame), 1 if self._gains is None else self._gains
         ratios = np.median((self._before + _BLACK) / (now + _BLACK), axis=(1, 2))
-        if np.maximum(ratios, 1 / ratios).max() < _LEAST_CHANGE:
+        gains = (old * ratios).clip(1 / _MOST_GAIN, _MOST_GAIN)
+        if _factor(gains / old) < _LEAST_CHANGE or correlation(self._before, now) < _SAME_LAYOUT:
             return False
-        if correlation(self._before, now) < _SAME_LAYOUT:
-            return False
-        gains = ratios if self._gains is None else self._gains * ratios
-        self._gains = gains.clip(1 / _MOST_GAIN, _MOST_GAIN)
+        self._gains, self._set_aside = gains, None
         return True
+
+
+def _factor(gains: Floats) -> float:
+    """By which the most changed colour is multiplied or divided."""
+    return float(np.maximum(gains, 1 / gains).max())
 
 
 def _thumbnail(frame: Frame) -> Floats:
