@@ -10,7 +10,7 @@ from parttrack.trackers.options import TrackerOptions
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GuidedOptions(TrackerOptions):
     size: Literal[224, 448] = 224
-    """The side of the crop that the network sees. 448 is finer, and five times as slow."""
+    """The side of the crop that the network sees. 448 is finer, and four times as slow."""
     channels: Literal["rgb", "bgr"] = "rgb"
     """The order of the colours in arrays. OpenCV reads "bgr"."""
     model: Folder | None = None
