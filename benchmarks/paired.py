@@ -16,19 +16,12 @@ from collections import defaultdict
 import numpy as np
 
 import parttrack
-from benchmarks import clips
+from benchmarks import clips, disturbances
 from parttrack.evaluation.metrics import overlaps, score
 from parttrack.trackers.registry import parse_options
 
 OFF_THE_OBJECT = 0.1  # IoU
-DISTURBANCES = {
-    "covered": clips.partly_covered,
-    "hidden": clips.wholly_covered,
-    "cut-away": clips.cut_away,
-    "leaving": clips.leaving,
-    "relit": clips.relit,
-    "zoomed": clips.zoomed,
-}
+CLIP_KINDS = ("clips", "fast", *disturbances.KINDS)
 
 
 def follow(clip, tracker):
@@ -66,9 +59,10 @@ def measure(clip, tracker):
 def chosen_clips(data, kind, count, length):
     if kind in ("confirming", "whole"):
         return clips.whole_sequences(data, clips.TUNING if kind == "whole" else clips.CONFIRMING)
-    short = clips.short_clips(data, count, length)
-    disturb = DISTURBANCES.get(kind)
-    return clips.disturbed(short, disturb) if disturb else short
+    steps = clips.FAST_STEPS if kind == "fast" else clips.STEPS
+    short = clips.short_clips(data, count, length, steps)
+    disturb = disturbances.KINDS.get(kind)
+    return disturbances.disturbed(short, disturb) if disturb else short
 
 
 def by_sequence(run, name, among):
@@ -117,7 +111,7 @@ def main():
     parser.add_argument("data")
     parser.add_argument("--tracker", default="fusion")
     parser.add_argument("--set", action="append", default=[], metavar="OPTION=VALUE")
-    kinds = ["clips", *DISTURBANCES, "whole", "confirming"]
+    kinds = [*CLIP_KINDS, "whole", "confirming"]
     parser.add_argument("--on", choices=kinds, default="clips")
     parser.add_argument("--clips", type=int, default=8, help="from each of the 50 sequences")
     parser.add_argument("--frames", type=int, default=clips.CLIP_FRAMES, help="most in a clip")

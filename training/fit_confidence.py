@@ -17,6 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 import parttrack
 from benchmarks import clips
+from benchmarks.disturbances import KINDS
 from parttrack import Box
 from parttrack.learning.weights import shipped_weights
 from parttrack.trackers.fusion import scoring
@@ -41,6 +42,7 @@ AGAINST = [
 ]
 """The features that lower the confidence. The rest raise it."""
 DRAWN_CLIPS = 160
+DISTURBANCES = [None, None, *map(KINDS.get, ("cut-away", "covered", "hidden", "leaving"))]
 
 
 def training_clips(data, round_number):
@@ -48,17 +50,9 @@ def training_clips(data, round_number):
     rng = np.random.default_rng(round_number)
     sequences = clips.tuning_sequences(data)
     footage = clips.footage(sequences)
-    disturbances = [
-        None,
-        None,
-        clips.cut_away,
-        clips.partly_covered,
-        clips.wholly_covered,
-        clips.leaving,
-    ]
     for index, sequence in enumerate(sequences):
         held_out = sequence in sequences[HELD_OUT]
-        for disturb in disturbances * (1 + held_out):
+        for disturb in DISTURBANCES * (1 + held_out):
             other = (index + rng.integers(1, len(sequences))) % len(sequences)
             # The paired script scores the clips with the lowest numbers.
             clip, foreign = (

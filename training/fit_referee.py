@@ -51,13 +51,13 @@ def region_clips(data, seed, count):
     return (region_clip(rng, f"region{number}", footage) for number in range(count * len(footage)))
 
 
-def chosen_clips(data, kind, first, count):
-    """Most tuning sequences are OTB's, so those in `wild` give more plain clips each."""
+def chosen_clips(data, kind, first, count, length):
+    """Most tuning sequences are OTB's, so those in `wild` give more clips each."""
     if kind == "regions":
         return region_clips(data, first, count)
-    wild = {one.name for one in clips.sequences(data, ["wild"])} if kind == "clips" else ()
+    wild = {one.name for one in clips.sequences(data, ["wild"])}
     most = WILD_CLIPS * (first + count)
-    every = paired.chosen_clips(data, kind.replace("restyled", "clips"), most, clips.CLIP_FRAMES)
+    every = paired.chosen_clips(data, kind.replace("restyled", "clips"), most, length)
     chosen = (
         clip
         for number, clip in enumerate(every)
@@ -217,9 +217,9 @@ def main():
     recording = commands.add_parser("record")
     recording.add_argument("data")
     recording.add_argument("name")
-    recording.add_argument(
-        "--on", choices=["clips", "restyled", "regions", *paired.DISTURBANCES], default="clips"
-    )
+    kinds = [*paired.CLIP_KINDS, "restyled", "regions"]
+    recording.add_argument("--on", choices=kinds, default="clips")
+    recording.add_argument("--frames", type=int, default=clips.CLIP_FRAMES, help="most in a clip")
     recording.add_argument("--first", type=int, default=0, help="clips to skip in each sequence")
     recording.add_argument("--clips", type=int, default=2, help="from each sequence")
     commands.add_parser("fit").add_argument("names", nargs="+")
@@ -227,7 +227,9 @@ def main():
     if arguments.command == "fit":
         fit(arguments.names)
         return
-    chosen = chosen_clips(arguments.data, arguments.on, arguments.first, arguments.clips)
+    chosen = chosen_clips(
+        arguments.data, arguments.on, arguments.first, arguments.clips, arguments.frames
+    )
     paired.report(record(chosen, arguments.name), None)
 
 
