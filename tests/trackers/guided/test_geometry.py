@@ -1,4 +1,4 @@
-"""Crops, masks, offsets and the search's tiles. None of this needs the network."""
+"""Crops, masks and offsets. None of this needs the network."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,6 @@ import pytest
 from parttrack import Box
 from parttrack.trackers.guided import crop
 from parttrack.trackers.guided.offsets import displaced, offset_of
-from parttrack.trackers.guided.search import search_region
 from parttrack.vision.frame import Frame
 
 REGION = Box(100, -20, 280, 280)
@@ -51,13 +50,3 @@ def test_the_crop_is_plain_beyond_the_frame():
 def test_an_offset_moves_and_grows_with_its_base():
     offset = offset_of(Box(12, 20, 30, 10), Box(10, 20, 40, 20))
     assert displaced(Box(110, 20, 80, 40), offset) == pytest.approx((114, 20, 60, 20))
-
-
-@pytest.mark.parametrize("last", [Box(600, 300, 40, 30), Box(0, 0, 20, 150), Box(9, 9, 1200, 700)])
-def test_the_search_sees_the_object_whole_wherever_it_is(last):
-    frame = Box(0, 0, 1280, 720)
-    regions = [search_region(turn, last, frame) for turn in range(40)]
-    assert regions[0].centre == pytest.approx(last.centre)
-    for x, y in np.random.default_rng(0).uniform(0, (1280 - last.w, 720 - last.h), (200, 2)):
-        there = Box(x, y, last.w, last.h)
-        assert max(region.intersection(there).area for region in regions) > 0.999 * there.area

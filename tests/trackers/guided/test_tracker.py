@@ -11,9 +11,12 @@ import parttrack
 from parttrack import Box
 from parttrack.adapters import OpenCVTracker
 from parttrack.synthetic import Scene, glide, hidden
+from parttrack.trackers.fusion.occlusion import placed
+from parttrack.trackers.guided.engine import _with_hidden_edges
 from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.registry import parse_options
+from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 from tests.trackers.following import FRAMES, SCENE, START, follow, follow_scene, overlaps
 
@@ -102,6 +105,22 @@ def test_a_lost_object_is_found_across_the_frame():
     assert not any(result.found for result in results[8:12])
     assert results[-1].found
     assert overlap[-1] > 0.75
+
+
+@needs_weights
+def test_steady_motion_needs_few_looks_however_fast(monkeypatch):
+    looks, look = [], Observer.look
+    monkeypatch.setattr(Observer, "look", lambda *call: looks.append(call) or look(*call))
+    path = glide((10, 100, 30, 30), (10 + 39 * 22, 100, 30, 30), 40)
+    _, overlap = follow_scene("guided", Scene([path], size=(920, 240), noise=2))
+    assert overlap.min() > 0.6
+    assert len(looks) <= 8
+
+
+def test_a_hidden_edge_may_move_out_but_not_in():
+    own = Box(0, 0, 30, 30)
+    sides_hidden = Result(own, State.OCCLUDED, 0.6, placed(own, [0.0, 1.0, 0.0] * 3))
+    assert _with_hidden_edges(Box(10, 0, 30, 30), sides_hidden) == (0, 0, 40, 30)
 
 
 @needs_weights

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.fusion import states
 from parttrack.trackers.fusion.appearance import AppearanceModel
@@ -15,6 +16,7 @@ from parttrack.trackers.fusion.search import Candidate, CandidateSearch
 from parttrack.trackers.fusion.states import Phase, Status
 from parttrack.trackers.fusion.stillness import Stillness
 from parttrack.trackers.result import Result, State
+from parttrack.vision.colour import colour_bins
 from parttrack.vision.frame import Frame
 
 _AT_THE_EDGE = 0.75  # share of the box in the frame
@@ -67,6 +69,16 @@ class FusionEngine:
         clear = status.phase is Phase.TRACKING and self.result.state is State.TRACKING
         self._stillness.note(frame, self.result.box if clear else None)
 
+    @property
+    def next_box(self) -> Box:
+        """Where the object is expected on the next frame."""
+        return self._motion.expected()
+
+    @property
+    def lead(self) -> Box | None:
+        """The best place on the latest frame other than the expected one, if any is possible."""
+        return self._search.lead
+
     def steer(self, box: Box) -> None:
         """Go on from `box`, which another model has measured on the latest frame."""
         if self._status.phase.found and box.iou(self._motion.box) > _NUDGED:
@@ -90,6 +102,12 @@ class FusionEngine:
     def appearance_score(self, frame: Frame, box: Box) -> float:
         """The confidence that `box` would get if the object were expected there."""
         return self._search.confidence_at(self._lighting.undone(frame), box)
+
+    def colour_scores(self, frame: Frame, region: Box, side: int) -> Floats:
+        """For each cell of a grid over `region`, how much its colours single out the object."""
+        pixels = self._lighting.undone(frame).colour(region, (4 * side, 4 * side), taps=2)
+        scores = self._appearance.localiser.histograms.rarity(colour_bins(pixels))
+        return scores.reshape(side, 4, side, 4).mean(axis=(1, 3))
 
     def _learn_afresh(self, frame: Frame, box: Box, *, given: bool) -> None:
         self._appearance = AppearanceModel(self._options, frame, box, given=given)

@@ -58,6 +58,11 @@ class CandidateSearch:
         """The best other place of the previous frame, which is fitted better on this one."""
         self._next_lead: Candidate | None = None
 
+    @property
+    def lead(self) -> Box | None:
+        """The best other place on the latest frame, if any deserves a second look."""
+        return self._next_lead.box if self._next_lead else None
+
     def learn(self, frame: Frame, box: Box) -> None:
         self._scene.learn(frame, box)
         self._proposer.learn(frame, box)

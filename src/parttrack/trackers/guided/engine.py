@@ -5,9 +5,11 @@ the two opinions, and `fusion` is steered to the result.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box, is_taken
 from parttrack.trackers.avoidance import boxes_in
 from parttrack.trackers.boxes import SMALLEST_SIDE
@@ -19,17 +21,20 @@ from parttrack.trackers.guided import referee
 from parttrack.trackers.guided.evidence import History, Opinions, rim_weights
 from parttrack.trackers.guided.observer import Guess, Look, Observer
 from parttrack.trackers.guided.options import GuidedOptions
-from parttrack.trackers.guided.schedule import Schedule
+from parttrack.trackers.guided.schedule import Schedule, Urgency
 from parttrack.trackers.guided.search import Search
 from parttrack.trackers.result import Part, Result, State
 from parttrack.vision.frame import Frame
 
 _RELEARN_BELOW = 0.5  # the IoU with `fusion`'s box
+_WORTH_LEARNING = 0.52  # a confidence: a doubtful view would vouch for itself afterwards
 _HIDDEN = 0.5  # the weight of the parts along an edge
 _LIKELY_PRESENCE = 2.5
+_COLOUR_WEIGHT = 0.5  # against the likeness of features
 _ALARMING_TREND = 0.7
 _TREND_FLOOR = 0.2  # keeps a ratio of two low confidences near 1
 _FIRST_CONFIDENCE = 0.85
+_FRESH_LOSS = 3  # frames
 
 
 class GuidedEngine:
@@ -48,25 +53,30 @@ class GuidedEngine:
     def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
         if hint is None and self._stillness.holds(frame):
             return
-        before = self._fusion.result
+        before, expected = self._fusion.result, self._fusion.next_box
         self._fusion.update(frame, hint, avoid)
         self._schedule.advance()
-        alarmed = hint is not None or self._is_alarming(before)
-        if looks := self._schedule.is_due(alarmed=alarmed):
-            if hint is None and self.result.found and self._has_jumped(before):
-                self._undo_false_jump(frame, before.box)
+        jumped = self._has_jumped(before.box, expected)
+        alarmed = hint is not None or jumped or self._is_alarming(before)
+        if looks := self._schedule.is_due(self._urgency(alarmed=alarmed)):
+            if hint is None and self.result.found and jumped:
+                self._undo_false_jump(frame, expected)
             if place := self._place_to_check(frame, avoid, alarmed=alarmed):
                 self._check(frame, place, avoid)
-        was_found, self.result = self.result.found, self._report()
-        if was_found and not self.result.found:
-            self._note_loss()
+        earlier, self.result = self.result, self._report()
+        if earlier.found and not self.result.found:
+            self._note_loss(earlier.box)
         self._history.note(self._fusion.result, self.result, looked=looks)
         self._stillness.note(
             frame, self.result.box if self.result.state is State.TRACKING else None
         )
 
     def _start_at(self, frame: Frame, box: Box) -> None:
-        self._schedule, self._search, self._stillness = Schedule(), Search(), Stillness(frame, box)
+        self._schedule, self._search, self._stillness = (
+            Schedule(),
+            Search(box),
+            Stillness(frame, box),
+        )
         self._history = History(box, self._observer.memory)
         self._confidence = self._fusion_then = _FIRST_CONFIDENCE
         self.result = self._fusion.result
@@ -80,9 +90,10 @@ class GuidedEngine:
     def _needed(self) -> float:
         return LOST_THRESHOLD if self.result.found else FOUND_THRESHOLD
 
-    def _has_jumped(self, before: Result) -> bool:
+    def _has_jumped(self, *usual: Box) -> bool:
+        """Whether `fusion` is on none of these places. Steady motion, however fast, is no jump."""
         now = self._fusion.result
-        return now.found and now.box.iou(before.box) < referee.SAME_OBJECT
+        return now.found and max(map(now.box.iou, usual)) < referee.SAME_OBJECT
 
     def _undo_false_jump(self, frame: Frame, origin: Box) -> None:
         """The network favours what is in the middle of its crop, so it would approve of any
@@ -95,21 +106,32 @@ class GuidedEngine:
                 self._fusion.steer(_trackable(stayed, frame))
 
     def _is_alarming(self, before: Result) -> bool:
-        """Whether `fusion` has just found the object, jumped, lost it or begun to doubt."""
+        """Whether `fusion` has just found the object, lost it or begun to doubt."""
         now = self._fusion.result
-        if self._has_jumped(before) or (now.found and not before.found):
+        if now.found and not before.found:
             return True
         return self.result.found and (not now.found or self._fusion_trend < _ALARMING_TREND)
 
+    def _urgency(self, *, alarmed: bool) -> Urgency:
+        if not self.result.found and self._history.frames_lost <= _FRESH_LOSS:
+            return Urgency.RESCUE
+        is_confirming = not self.result.found and self._search.is_confirming
+        return Urgency.ALARM if alarmed or is_confirming else Urgency.ROUTINE
+
     def _place_to_check(self, frame: Frame, avoid: Sequence[Box], *, alarmed: bool) -> Box | None:
-        own, last = self._fusion.result, self._history.trusted_box
-        if self.result.found:
-            return own.box
-        if alarmed or self._search.rests():
-            return own.box if own.found else last.centred_on(own.box)
+        own, lead = self._fusion.result, self._fusion.lead
+        place = own.box if own.found or self.result.found else self._search.last.centred_on(own.box)
+        if self.result.found or alarmed:
+            return place
+        found = self._search.next_place(place, lead, frame.bounds, partial(self._scan, frame))
+        return None if found and is_taken(found, boxes_in(found, avoid)) else found
+
+    def _scan(self, frame: Frame, region: Box) -> Floats | None:
+        """The network's features say little of colour, so `fusion` adds that."""
         self._schedule.spend()
-        lead = self._search.step(frame, self._observer, last)
-        return lead if lead and not is_taken(lead, boxes_in(lead, avoid)) else None
+        if (likeness := self._observer.scan(frame, region)) is None:
+            return None
+        return likeness + _COLOUR_WEIGHT * self._fusion.colour_scores(frame, region, len(likeness))
 
     def _check(self, frame: Frame, place: Box, avoid: Sequence[Box]) -> None:
         """Have the network look at `place`, and act on the referee's ruling."""
@@ -121,7 +143,8 @@ class GuidedEngine:
         if look and best and best.confidence >= self._needed:
             box = _trackable(best.box, frame)
             self._move_to(frame, box)
-            self._learn(frame, look, box)
+            if best.confidence >= _WORTH_LEARNING:
+                self._learn(frame, look, box)
             correction = 1 - box.iou(own.box)
         elif look and best and not own.found:
             self._follow_up(frame, look.recalled, avoid)
@@ -150,7 +173,7 @@ class GuidedEngine:
         is_likely = lead.is_clear and lead.presence > _LIKELY_PRESENCE
         if is_likely and not is_taken(lead.box, boxes_in(lead.box, avoid)):
             self._fusion.steer(_trackable(lead.box, frame))
-            self._search.pause()
+            self._search.confirm()
 
     def _learn(self, frame: Frame, look: Look, box: Box) -> None:
         in_frame = frame.bounds.intersection(box.scaled(1.1)).area > box.area * 1.2
@@ -158,10 +181,10 @@ class GuidedEngine:
         self._observer.learn(look, box, in_full_view=in_full_view)
         self._history.learn(look, box)
 
-    def _note_loss(self) -> None:
+    def _note_loss(self, last: Box) -> None:
         self._observer.forget_recent()
         self._history.fall_back()
-        self._search = Search()
+        self._search = Search(self._history.trusted_box.centred_on(last))
 
     def _move_to(self, frame: Frame, box: Box) -> None:
         own = self._fusion.result
@@ -183,11 +206,13 @@ class GuidedEngine:
 
 
 def _with_hidden_edges(box: Box, own: Result) -> Box:
-    """A mask ends where something hides the object, so such an edge stays where `fusion` has it."""
+    """A mask ends early where something hides the object, so such an edge may not move in."""
     if own.state is not State.OCCLUDED:
         return box
-    edges = zip(box.corners, own.box.corners, rim_weights(own), strict=True)
-    left, top, right, bottom = (new if weight > _HIDDEN else old for new, old, weight in edges)
+    edges = zip(box.corners, own.box.corners, rim_weights(own), (min, min, max, max), strict=True)
+    left, top, right, bottom = (
+        new if weight > _HIDDEN else outer(new, old) for new, old, weight, outer in edges
+    )
     return Box(left, top, right - left, bottom - top)
 
 

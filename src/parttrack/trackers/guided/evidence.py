@@ -65,12 +65,12 @@ class History:
         """The box at the last look that was trusted."""
         self._memory = memory
         self._usual_sides, self._usual_gaps = np.log(box[2:]), np.zeros(4)
-        self._fusion_lowest, self._frames_lost = 1.0, 0
+        self._fusion_lowest, self.frames_lost = 1.0, 0
 
     def note(self, own: Result, result: Result, *, looked: bool) -> None:
         """Take each frame's results: `fusion`'s, and the final one."""
         self._fusion_lowest = min(1.0 if looked else self._fusion_lowest, own.confidence)
-        self._frames_lost = 0 if result.found else self._frames_lost + 1
+        self.frames_lost = 0 if result.found else self.frames_lost + 1
 
     def fall_back(self) -> None:
         """The object is lost: expect it at its lasting size, since a box shrinks as it goes."""
@@ -124,7 +124,7 @@ class History:
             distance=math.log1p(min(distance, 5)),
             growth=min(max(growth, 0), 1),
             shrinkage=min(max(-growth, 0), 1),
-            time_lost=math.log1p(min(self._frames_lost, 30)),
+            time_lost=math.log1p(min(self.frames_lost, 30)),
             resizing=_resizing(recalled.box, self._memory.lasting_box),
         )
 

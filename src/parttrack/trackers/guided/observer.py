@@ -11,6 +11,7 @@ from parttrack.trackers.guided import crop
 from parttrack.trackers.guided.memory import ObjectMemory
 from parttrack.trackers.guided.offsets import displaced, offset_of
 from parttrack.trackers.guided.options import GuidedOptions
+from parttrack.trackers.guided.signature import Signature
 from parttrack.vision.frame import Frame
 
 _QUALITY_WEIGHT = 0.3  # against the fit to the user's box, in choosing the first mask
@@ -55,7 +56,7 @@ class Observer:
 
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
         self._options = options
-        self.memory = ObjectMemory()
+        self.memory, self._signature = ObjectMemory(), Signature()
         self.fit(frame, box)
 
     def fit(self, frame: Frame, box: Box) -> None:
@@ -77,19 +78,20 @@ class Observer:
         self._margins = margins * margins**2 / (margins**2 + _DRAWING_ERROR**2)
         kept = network.memorise(features, found.logits, masks.pointers[best], certain=True)
         self.memory.give(network, kept, box)
+        self._signature.give(features, found.logits)
         self.has_recalled = False
         """Whether the network has since outlined the object from memory, where it was trusted."""
 
-    def look(self, frame: Frame, expected: Box, region: Box | None = None) -> Look | None:
-        """Outline the object in `region`, which by default is a crop around `expected`.
+    def scan(self, frame: Frame, region: Box) -> Floats | None:
+        """How like the object each cell of a grid over `region` is, or None if it is blank."""
+        features = self._encode(frame, region)
+        return self._signature.likeness(features) if features else None
 
-        A blank crop gives None, since the network would make something up.
-        """
-        network, region = self._network, region or crop.region_around(expected)
-        planes = crop.picture(frame, region, network.size)
-        if np.ptp(planes, axis=(1, 2)).max() < 1:
+    def look(self, frame: Frame, expected: Box) -> Look | None:
+        """Outline the object in a crop around `expected`, unless that is blank."""
+        network, region = self._network, crop.region_around(expected)
+        if not (features := self._encode(frame, region)):
             return None
-        features = network.encode(planes)
         conditioned = network.condition(features, self.memory.current)
         recalled, ambiguity = self._best_guess(network.segment(conditioned), region, expected)
         bare = crop.to_grid(displaced(expected, -self._margins), region, network.size)
@@ -106,12 +108,18 @@ class Observer:
         if not (look.recalled.is_clear and best.is_clear) or agreement < _WORTH_LEARNING:
             return
         kept = self._network.memorise(look.features, best.logits, best.pointer, certain=True)
+        self._signature.learn(look.features, best.logits)
         self.has_recalled = True
         may_last = in_full_view and min(look.recalled.quality, agreement) >= _LASTING
         self.memory.add(self._network, kept, box, may_last=may_last)
 
     def forget_recent(self) -> None:
         self.memory.forget_recent(self._network)
+
+    def _encode(self, frame: Frame, region: Box) -> Features | None:
+        """A blank crop gives None, since the network would make something up."""
+        planes = crop.picture(frame, region, self._network.size)
+        return self._network.encode(planes) if np.ptp(planes, axis=(1, 2)).max() >= 1 else None
 
     def _best_guess(self, masks: Masks, region: Box, expected: Box) -> tuple[Guess, float]:
         guesses = [self._guess(masks, index, region, expected) for index in (1, 2, 3)]

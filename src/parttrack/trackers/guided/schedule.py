@@ -1,12 +1,24 @@
 """When the network looks: seldom while all is well, and never more often than a budget allows."""
 
-LOOKS_PER_FRAME = 1 / 4
+from enum import Enum
+
+LOOKS_PER_FRAME = 1 / 3
 """The most, in the long run."""
-_MOST_SAVED = 8.0  # looks
-_KEPT_FOR_ALARMS = 2.0
+_MOST_SAVED = 24.0  # looks
 _SHORTEST_GAP, _LONGEST_GAP = 3, 16  # frames
+_LONGEST_FAST = 7  # frames for which looks are given up to save for greater needs
 _GAP_TIMES_ERROR = 1.3
 _ERROR_PER_DOUBT = 0.4
+
+
+class Urgency(Enum):
+    """The value is how many saved looks must be left over for greater needs."""
+
+    ROUTINE = 10
+    ALARM = 6
+    """`fusion` may be going wrong."""
+    RESCUE = 0
+    """The object has only just been lost, so it is still near."""
 
 
 class Schedule:
@@ -18,10 +30,10 @@ class Schedule:
         self._saved = min(self._saved + LOOKS_PER_FRAME, _MOST_SAVED)
         self._waited += 1
 
-    def is_due(self, *, alarmed: bool) -> bool:
-        if alarmed:
-            return self._saved >= 1
-        return self._waited >= self._gap and self._saved >= 1 + _KEPT_FOR_ALARMS
+    def is_due(self, urgency: Urgency) -> bool:
+        is_time = urgency is not Urgency.ROUTINE or self._waited >= self._gap
+        kept = 0 if self._waited >= _LONGEST_FAST else urgency.value
+        return is_time and self._saved >= 1 + kept
 
     def spend(self) -> None:
         self._saved, self._waited = self._saved - 1, 0

@@ -1,62 +1,109 @@
-"""Where to look for a lost object: in wide crops that cover the frame in turn."""
+"""Where to look for a lost object: at `fusion`'s leads, and in wide crops that cover the frame."""
 
 import math
+from collections import deque
+from collections.abc import Callable
+from enum import Enum, auto
 
 import numpy as np
 
+from parttrack.arrays import Floats
 from parttrack.geometry import Box
-from parttrack.trackers.guided.observer import Observer
-from parttrack.vision.frame import Frame
+from parttrack.trackers.guided.crop import coverage
 
-_REACH = 8.0  # a crop's side, in objects
-_LEAST_PRESENCE, _LEAST_QUALITY = -1.0, 0.3  # of a lead, which a closer look must then confirm
+_NEAR_REACH, _FAR_REACH = 8.0, 11.0  # a crop's side, in objects
+_LEAST_LIKENESS = 0.6  # of a place that deserves a close look
+_DISTANCE_COST = 0.01  # of likeness, for each size of the object
+_REMEMBERED_TURNS = 4
+
+Scan = Callable[[Box], Floats | None]
+"""For a region, how like the object each cell of a grid over it is; None if it is blank."""
+
+
+class _Turn(Enum):
+    NEAR = auto()
+    """Scan a wide crop around `fusion`'s place."""
+    TILE = auto()
+    """Scan the next tile of the frame."""
+    PLACE = auto()
+    """Look at `fusion`'s place."""
+    LEAD = auto()
+    """Look at another place, which `fusion` thinks possible."""
+    CONFIRM = auto()
+    """Look at `fusion`'s place, to which the previous look moved it."""
+
+
+_CYCLE = _Turn.NEAR, _Turn.TILE, _Turn.PLACE
 
 
 class Search:
-    """The progress of the search during one loss."""
+    """The progress of the search during one loss. `last` is where the object was last found."""
 
-    def __init__(self) -> None:
-        self._turns = self._crops = 0
-        self._has_paused = False
+    def __init__(self, last: Box) -> None:
+        self.last = last
+        self.is_confirming = False
+        self._turn, self._cycled = _Turn.PLACE, 0
+        self._tried: deque[Box | None] = deque(maxlen=_REMEMBERED_TURNS)
+        """The latest turns' places, which are passed over so that the next best get a look."""
 
-    def rests(self) -> bool:
-        """Take a turn. Every third is left for a look at the place that `fusion` proposes."""
-        self._turns += 1
-        return self._turns % 3 == 0
+    def next_place(self, own: Box, lead: Box | None, frame: Box, scan: Scan) -> Box | None:
+        """Take a turn, given `fusion`'s `own` box and its `lead`: a place for a close look."""
+        self._turn, self.is_confirming = self._next_turn(lead), False
+        match self._turn:
+            case _Turn.PLACE | _Turn.CONFIRM:
+                return own
+            case _Turn.LEAD:
+                place = lead
+            case _Turn.NEAR:
+                side = _side(_NEAR_REACH, self.last, frame)
+                place = self._likeliest(Box.around(*own.centre, side, side), frame, scan)
+            case _Turn.TILE:
+                region = _tile(self._cycled // len(_CYCLE), self.last, frame)
+                place = self._likeliest(region, frame, scan)
+        self._tried.append(place)
+        return place
 
-    def pause(self) -> None:
-        """Leave the next turn to `fusion`'s place too, but not twice running."""
-        if not self._has_paused:
-            self._turns = 2
-        self._has_paused = True
+    def confirm(self) -> None:
+        """Give the next turn to a second look at the same thing, but never a third."""
+        self.is_confirming = self._turn is not _Turn.CONFIRM
 
-    def step(self, frame: Frame, observer: Observer, last: Box) -> Box | None:
-        """A place in the next crop that deserves a closer look."""
-        look = observer.look(frame, last, search_region(self._crops, last, frame.bounds))
-        self._crops, self._has_paused = self._crops + 1, False
-        if (
-            not look
-            or look.recalled.presence < _LEAST_PRESENCE
-            or look.recalled.quality < _LEAST_QUALITY
-        ):
+    def _next_turn(self, lead: Box | None) -> _Turn:
+        if self.is_confirming:
+            return _Turn.CONFIRM
+        is_new = lead and not any(lead.iou(tried) for tried in self._tried if tried)
+        if is_new and self._turn is not _Turn.LEAD:
+            return _Turn.LEAD
+        self._cycled += 1
+        return _CYCLE[(self._cycled - 1) % len(_CYCLE)]
+
+    def _likeliest(self, region: Box, frame: Box, scan: Scan) -> Box | None:
+        if (likeness := scan(region)) is None:
             return None
-        lead = look.recalled
-        # So small a mask gives a rough size, so meet the last one half-way.
-        sides = math.sqrt(lead.box.w * last.w), math.sqrt(lead.box.h * last.h)
-        return Box.around(*lead.box.centre, *sides)
+        side = len(likeness)
+        is_open = coverage(frame, region, side) & (likeness >= _LEAST_LIKENESS)
+        for tried in filter(None, self._tried):
+            is_open &= ~coverage(tried.scaled(2), region, side)
+        if not is_open.any():
+            return None
+        centres = (np.argwhere(is_open)[:, ::-1] + 0.5) / side * region[2:] + region[:2]
+        distances = np.hypot(*(centres - self.last.centre).T) / math.sqrt(self.last.area)
+        x, y = centres[np.argmax(likeness[is_open] - _DISTANCE_COST * distances)].tolist()
+        return Box.around(x, y, self.last.w, self.last.h)
 
 
-def search_region(turn: int, last: Box, frame: Box) -> Box:
-    """Every third crop is around `last`. The others tile the frame, the nearest tile first."""
-    side = max(_REACH * math.sqrt(last.area), 3 * last.w, 3 * last.h)
-    side = min(side, max(frame.w, frame.h, 2 * last.w, 2 * last.h))
-    if turn % 3 == 0:
-        return Box.around(*last.centre, side, side)
+def _tile(number: int, last: Box, frame: Box) -> Box:
+    """One of the crops that cover the frame, the nearest to `last` first."""
+    side = _side(_FAR_REACH, last, frame)
     centres = [
         (x, y) for x in _centres(frame.w, side, last.w) for y in _centres(frame.h, side, last.h)
     ]
     centres.sort(key=lambda centre: math.dist(centre, last.centre))
-    return Box.around(*centres[(turn - turn // 3 - 1) % len(centres)], side, side)
+    return Box.around(*centres[number % len(centres)], side, side)
+
+
+def _side(reach: float, last: Box, frame: Box) -> float:
+    side = max(reach * math.sqrt(last.area), 3 * last.w, 3 * last.h)
+    return min(side, max(frame.w, frame.h, 2 * last.w, 2 * last.h))
 
 
 def _centres(length: float, side: float, overlap: float) -> list[float]:
