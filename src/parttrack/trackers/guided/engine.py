@@ -19,7 +19,7 @@ from parttrack.trackers.fusion.states import FOUND_THRESHOLD, LOST_THRESHOLD
 from parttrack.trackers.fusion.stillness import Stillness
 from parttrack.trackers.guided import referee
 from parttrack.trackers.guided.evidence import History, Opinions, rim_weights
-from parttrack.trackers.guided.observer import Guess, Look, Observer
+from parttrack.trackers.guided.observer import Look, Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.schedule import Schedule, Urgency
 from parttrack.trackers.guided.search import Search
@@ -28,8 +28,8 @@ from parttrack.vision.frame import Frame
 
 _RELEARN_BELOW = 0.5  # the IoU with `fusion`'s box
 _WORTH_LEARNING = 0.52  # a confidence: a doubtful view would vouch for itself afterwards
+_WORTH_CONFIRMING = 0.2  # a confidence
 _HIDDEN = 0.5  # the weight of the parts along an edge
-_LIKELY_PRESENCE = 2.5
 _COLOUR_WEIGHT = 0.5  # against the likeness of features
 _ALARMING_TREND = 0.7
 _TREND_FLOOR = 0.2  # keeps a ratio of two low confidences near 1
@@ -146,8 +146,8 @@ class GuidedEngine:
             if best.confidence >= _WORTH_LEARNING:
                 self._learn(frame, look, box)
             correction = 1 - box.iou(own.box)
-        elif look and best and not own.found:
-            self._follow_up(frame, look.recalled, avoid)
+        elif best and best.confidence >= _WORTH_CONFIRMING:
+            self._follow_up(frame, best.box)
         self._schedule.adapt(correction, self._confidence)
         self._fusion_then = self._fusion.result.confidence
 
@@ -163,16 +163,15 @@ class GuidedEngine:
         evidence = self._history.evidence(frame, self._fusion, boxes, look)
         blend, challenger = referee.rule(evidence, boxes)
         blend = blend._replace(box=_with_hidden_edges(blend.box, self._fusion.result))
-        jumps = challenger and challenger.confidence > max(blend.confidence, self._needed)
+        jumps = challenger and challenger.confidence > blend.confidence
         best = challenger if challenger and jumps else blend
         is_new_place = jumps or not self.result.found
         return None if is_new_place and is_taken(best.box, boxes_in(best.box, avoid)) else best
 
-    def _follow_up(self, frame: Frame, lead: Guess, avoid: Sequence[Box]) -> None:
+    def _follow_up(self, frame: Frame, box: Box) -> None:
         """Stay lost, but put `fusion` on what the network saw, so that the next look has both."""
-        is_likely = lead.is_clear and lead.presence > _LIKELY_PRESENCE
-        if is_likely and not is_taken(lead.box, boxes_in(lead.box, avoid)):
-            self._fusion.steer(_trackable(lead.box, frame))
+        if box.iou(self._fusion.result.box) < referee.SAME_OBJECT:
+            self._fusion.steer(_trackable(box, frame))
             self._search.confirm()
 
     def _learn(self, frame: Frame, look: Look, box: Box) -> None:
