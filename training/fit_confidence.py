@@ -42,7 +42,7 @@ AGAINST = [
 ]
 """The features that lower the confidence. The rest raise it."""
 DRAWN_CLIPS = 160
-DISTURBANCES = [None, None, *map(KINDS.get, ("cut-away", "covered", "hidden", "leaving"))]
+DISTURBANCES = [None, None, KINDS["cut-away"], KINDS["covered"], KINDS["hidden"], KINDS["leaving"]]
 
 
 def training_clips(data, round_number):

@@ -51,23 +51,33 @@ def test_nothing_unlike_the_object_or_beyond_the_frame_does():
     assert search.next_place(corner, None, FRAME, showing((Box(-90, -90, 80, 80), 1))) is None
 
 
-def test_a_look_alike_that_was_refused_does_not_hide_the_object():
-    twin, there = Box(520, 300, 40, 30), Box(690, 330, 40, 30)
-    first, second, *_ = places(showing((twin, 0.9), (there, 0.7)), 6)
+@pytest.mark.parametrize(
+    ("twin", "there"),
+    [(Box(520, 300, 40, 30), Box(690, 330, 40, 30)), (Box(60, 60, 40, 30), Box(170, 60, 40, 30))],
+    ids=["near", "in a far tile"],
+)
+def test_a_look_alike_that_was_refused_does_not_hide_the_object(twin, there):
+    first, second, *_ = places(showing((twin, 0.9), (there, 0.7)), 80)
     assert first.iou(twin) > 0.15
     assert second.iou(there) > 0.15
 
 
-def test_a_lead_is_tried_at_once_but_does_not_stop_the_scans():
-    lead, there = Box(100, 100, 40, 30), Box(690, 330, 40, 30)
-    first, second = places(showing((there, 0.7)), 2, lead)
-    assert first == lead
-    assert second.iou(there) > 0.15
+def test_of_two_equal_places_the_nearer_is_tried_first():
+    near, far = Box(660, 330, 40, 30), Box(490, 200, 40, 30)
+    assert places(showing((far, 0.7), (near, 0.7)), 1)[0].iou(near) > 0.15
+
+
+def test_leads_are_tried_at_once_but_do_not_stop_the_scans():
+    search, regions = Search(LAST), []
+    leads = [Box(50 * number, 100, 40, 30) for number in range(4)]
+    tried = [search.next_place(LAST, lead, FRAME, regions.append) for lead in leads]
+    assert tried[::2] == leads[::2]
+    assert len(regions) == 2
 
 
 def test_something_that_is_never_confirmed_does_not_stop_the_scans():
     search, regions = Search(LAST), []
     for _ in range(12):
         search.next_place(LAST, None, FRAME, regions.append)
-        search.confirm()
+        search.note(sighted=True)
     assert len(regions) == 4

@@ -4,20 +4,39 @@ import numpy as np
 import pytest
 
 from parttrack import Box
+from parttrack.sam2 import Features
 from parttrack.synthetic import Scene
 from parttrack.trackers.guided.engine import GuidedEngine
 from parttrack.trackers.guided.options import GuidedOptions
+from parttrack.trackers.guided.signature import Signature
 from parttrack.vision.frame import Frame
-
-pytestmark = pytest.mark.usefixtures("weights")
 
 PLACES = [Box(40, 50, 44, 44), Box(380, 90, 44, 44), Box(230, 390, 44, 44)]
 PATHS = [[PLACES[number], PLACES[number - 1]] for number in range(3)]
 BEFORE, AFTER = map(Frame, Scene(PATHS, size=(480, 480), noise=2))
 
 
+@pytest.mark.usefixtures("weights")
 @pytest.mark.parametrize("path", PATHS)
 def test_a_scan_of_the_whole_frame_peaks_on_the_object(path):
     likeness = GuidedEngine(GuidedOptions(), BEFORE, path[0])._scan(AFTER, AFTER.bounds)
     row, column = (np.array(np.unravel_index(likeness.argmax(), likeness.shape)) + 0.5) * 480 / 14
     assert (column, row) == pytest.approx(path[1].centre, abs=480 / 14)
+
+
+def picture_of(*kinds):
+    """Features in which the first cells are of these kinds, and a mask of the very first."""
+    coarse = np.zeros((14 * 14, 256), np.float32)
+    coarse[range(len(kinds)), kinds] = 1
+    logits = np.full((56, 56), -1, np.float32)
+    logits[:4, :4] = 1
+    return Features(coarse, coarse, coarse), logits
+
+
+def test_the_signature_follows_a_change_and_keeps_the_first_view():
+    signature, (both, _) = Signature(), picture_of(0, 1, 2)
+    signature.give(*picture_of(0))
+    assert signature.likeness(both)[0, :3] == pytest.approx([1, 0, 0], abs=0.02)
+    for _ in range(30):
+        signature.learn(*picture_of(1))
+    assert signature.likeness(both)[0, :3] == pytest.approx([5**-0.5, 2 * 5**-0.5, 0], abs=0.02)

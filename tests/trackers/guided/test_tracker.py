@@ -12,9 +12,11 @@ from parttrack import Box
 from parttrack.adapters import OpenCVTracker
 from parttrack.synthetic import Scene, glide, hidden
 from parttrack.trackers.fusion.occlusion import placed
-from parttrack.trackers.guided.engine import _with_hidden_edges
+from parttrack.trackers.guided.engine import GuidedEngine, _with_hidden_edges
 from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
+from parttrack.trackers.guided.referee import Estimate
+from parttrack.trackers.guided.schedule import Urgency
 from parttrack.trackers.registry import parse_options
 from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
@@ -115,6 +117,48 @@ def test_steady_motion_needs_few_looks_however_fast(monkeypatch):
     _, overlap = follow_scene("guided", Scene([path], size=(920, 240), noise=2))
     assert overlap.min() > 0.6
     assert len(looks) <= 8
+
+
+def ruled(monkeypatch, confidence, box=START):
+    """An engine just after its first look, at which the referee gave this ruling."""
+    engine = GuidedEngine(GuidedOptions(), Frame(FRAMES[0]), Box(*START))
+    monkeypatch.setattr(engine, "_decide", lambda *_: Estimate(Box(*box), confidence))
+    for frame in FRAMES[1:4]:
+        engine.update(Frame(frame), None, [])
+    return engine
+
+
+@needs_weights
+@pytest.mark.parametrize(("confidence", "remembered"), [(0.45, False), (0.7, True)])
+def test_only_a_confident_look_is_remembered(monkeypatch, confidence, remembered):
+    engine = ruled(monkeypatch, confidence, SCENE.paths[0][3])
+    assert engine.result.found
+    assert engine._observer.has_recalled == remembered
+
+
+@needs_weights
+@pytest.mark.parametrize(("confidence", "followed"), [(0.1, False), (0.25, True)])
+def test_a_doubtful_sighting_gets_the_next_look(monkeypatch, confidence, followed):
+    there = (20, 20, 48, 56)
+    engine = ruled(monkeypatch, confidence, there)
+    assert not engine.result.found
+    assert (engine.result.box == there) == engine._search.is_confirming == followed
+
+
+@needs_weights
+def test_a_hint_is_taken_when_few_looks_are_left():
+    there = Box(520, 280, 56, 64)
+    scene = Scene([[START] * 3 + [None] * 9 + [there]], size=(640, 360), noise=2)
+    engine = GuidedEngine(GuidedOptions(), Frame(scene[0]), Box(*START))
+    for number in range(1, 12):
+        engine.update(Frame(scene[number]), None, [])
+    while engine._schedule.is_due(Urgency.RESCUE):
+        engine._schedule.spend()
+    for _ in range(3):
+        engine._schedule.advance()
+    engine.update(Frame(scene[12]), there, [])
+    assert engine.result.found
+    assert engine.result.box.iou(there) > 0.7
 
 
 def test_a_hidden_edge_may_move_out_but_not_in():

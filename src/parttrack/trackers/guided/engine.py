@@ -27,7 +27,7 @@ from parttrack.trackers.result import Part, Result, State
 from parttrack.vision.frame import Frame
 
 _RELEARN_BELOW = 0.5  # the IoU with `fusion`'s box
-_WORTH_LEARNING = 0.52  # a confidence: a doubtful view would vouch for itself afterwards
+_WORTH_REMEMBERING = 0.52  # a confidence: the network would vouch for any view in its memory
 _WORTH_CONFIRMING = 0.2  # a confidence
 _HIDDEN = 0.5  # the weight of the parts along an edge
 _COLOUR_WEIGHT = 0.5  # against the likeness of features
@@ -57,15 +57,18 @@ class GuidedEngine:
         self._fusion.update(frame, hint, avoid)
         self._schedule.advance()
         jumped = self._has_jumped(before.box, expected)
-        alarmed = hint is not None or jumped or self._is_alarming(before)
-        if looks := self._schedule.is_due(self._urgency(alarmed=alarmed)):
+        alarmed, sighted = hint is not None or jumped or self._is_alarming(before), False
+        urgency = Urgency.RESCUE if hint else self._urgency(alarmed=alarmed)
+        if looks := self._schedule.is_due(urgency):
             if hint is None and self.result.found and jumped:
-                self._undo_false_jump(frame, expected)
+                self._undo_false_jump(frame, expected, before.box)
             if place := self._place_to_check(frame, avoid, alarmed=alarmed):
-                self._check(frame, place, avoid)
+                sighted = self._check(frame, place, avoid)
         earlier, self.result = self.result, self._report()
         if earlier.found and not self.result.found:
             self._note_loss(earlier.box)
+        if looks:
+            self._search.note(sighted=sighted)
         self._history.note(self._fusion.result, self.result, looked=looks)
         self._stillness.note(
             frame, self.result.box if self.result.state is State.TRACKING else None
@@ -95,14 +98,14 @@ class GuidedEngine:
         now = self._fusion.result
         return now.found and max(map(now.box.iou, usual)) < referee.SAME_OBJECT
 
-    def _undo_false_jump(self, frame: Frame, origin: Box) -> None:
+    def _undo_false_jump(self, frame: Frame, expected: Box, last: Box) -> None:
         """The network favours what is in the middle of its crop, so it would approve of any
-        look-alike that `fusion` jumps to. Ask it first whether the object is still at `origin`."""
+        look-alike that `fusion` jumps to. Ask it first whether the object is on its old path."""
         self._schedule.spend()
-        look = self._observer.look(frame, origin)
+        look = self._observer.look(frame, expected)
         if look and look.recalled.is_clear:
             stayed, landing = look.recalled.box, self._fusion.result.box
-            if stayed.iou(landing) < referee.SAME_OBJECT <= stayed.iou(origin):
+            if stayed.iou(landing) < referee.SAME_OBJECT <= max(map(stayed.iou, (expected, last))):
                 self._fusion.steer(_trackable(stayed, frame))
 
     def _is_alarming(self, before: Result) -> bool:
@@ -113,18 +116,19 @@ class GuidedEngine:
         return self.result.found and (not now.found or self._fusion_trend < _ALARMING_TREND)
 
     def _urgency(self, *, alarmed: bool) -> Urgency:
-        if not self.result.found and self._history.frames_lost <= _FRESH_LOSS:
+        if self.result.found:
+            return Urgency.ALARM if alarmed else Urgency.ROUTINE
+        if alarmed or self._history.frames_lost <= _FRESH_LOSS:
             return Urgency.RESCUE
-        is_confirming = not self.result.found and self._search.is_confirming
-        return Urgency.ALARM if alarmed or is_confirming else Urgency.ROUTINE
+        return Urgency.ALARM if self._search.is_confirming else Urgency.ROUTINE
 
     def _place_to_check(self, frame: Frame, avoid: Sequence[Box], *, alarmed: bool) -> Box | None:
         own, lead = self._fusion.result, self._fusion.lead
         place = own.box if own.found or self.result.found else self._search.last.centred_on(own.box)
         if self.result.found or alarmed:
             return place
-        found = self._search.next_place(place, lead, frame.bounds, partial(self._scan, frame))
-        return None if found and is_taken(found, boxes_in(found, avoid)) else found
+        chosen = self._search.next_place(place, lead, frame.bounds, partial(self._scan, frame))
+        return None if chosen and is_taken(chosen, boxes_in(chosen, avoid)) else chosen
 
     def _scan(self, frame: Frame, region: Box) -> Floats | None:
         """The network's features say little of colour, so `fusion` adds that."""
@@ -133,23 +137,30 @@ class GuidedEngine:
             return None
         return likeness + _COLOUR_WEIGHT * self._fusion.colour_scores(frame, region, len(likeness))
 
-    def _check(self, frame: Frame, place: Box, avoid: Sequence[Box]) -> None:
-        """Have the network look at `place`, and act on the referee's ruling."""
+    def _check(self, frame: Frame, place: Box, avoid: Sequence[Box]) -> bool:
+        """Have the network look at `place`, and act on the referee's ruling.
+
+        True if it may have sighted the object somewhere new. That counts as lost, but `fusion` is
+        put there, so that the next look has both opinions.
+        """
         self._schedule.spend()
         own, look = self._fusion.result, self._observer.look(frame, place)
         best = look and self._decide(frame, look, avoid)
         self._confidence = best.confidence if best else min(own.confidence, self.result.confidence)
-        correction = 1.0
+        correction, sighted = 1.0, False
         if look and best and best.confidence >= self._needed:
             box = _trackable(best.box, frame)
             self._move_to(frame, box)
-            if best.confidence >= _WORTH_LEARNING:
+            if best.confidence >= _WORTH_REMEMBERING:
                 self._learn(frame, look, box)
             correction = 1 - box.iou(own.box)
         elif best and best.confidence >= _WORTH_CONFIRMING:
-            self._follow_up(frame, best.box)
+            sighted = best.box.iou(own.box) < referee.SAME_OBJECT
+            if sighted:
+                self._fusion.steer(_trackable(best.box, frame))
         self._schedule.adapt(correction, self._confidence)
         self._fusion_then = self._fusion.result.confidence
+        return sighted
 
     def _decide(self, frame: Frame, look: Look, avoid: Sequence[Box]) -> referee.Estimate | None:
         """The best box, or None if the network has taken another tracked object for this one."""
@@ -167,12 +178,6 @@ class GuidedEngine:
         best = challenger if challenger and jumps else blend
         is_new_place = jumps or not self.result.found
         return None if is_new_place and is_taken(best.box, boxes_in(best.box, avoid)) else best
-
-    def _follow_up(self, frame: Frame, box: Box) -> None:
-        """Stay lost, but put `fusion` on what the network saw, so that the next look has both."""
-        if box.iou(self._fusion.result.box) < referee.SAME_OBJECT:
-            self._fusion.steer(_trackable(box, frame))
-            self._search.confirm()
 
     def _learn(self, frame: Frame, look: Look, box: Box) -> None:
         in_frame = frame.bounds.intersection(box.scaled(1.1)).area > box.area * 1.2

@@ -6,19 +6,19 @@ LOOKS_PER_FRAME = 1 / 3
 """The most, in the long run."""
 _MOST_SAVED = 24.0  # looks
 _SHORTEST_GAP, _LONGEST_GAP = 3, 16  # frames
-_LONGEST_FAST = 7  # frames for which looks are given up to save for greater needs
+_LONGEST_SAVING = 7  # frames for which looks are given up to save for greater needs
 _GAP_TIMES_ERROR = 1.3
 _ERROR_PER_DOUBT = 0.4
 
 
 class Urgency(Enum):
-    """The value is how many saved looks must be left over for greater needs."""
+    """The value is how many saved looks are kept for greater needs."""
 
     ROUTINE = 10
     ALARM = 6
     """`fusion` may be going wrong."""
     RESCUE = 0
-    """The object has only just been lost, so it is still near."""
+    """The object has only just been lost, or there is fresh word of where it is."""
 
 
 class Schedule:
@@ -32,7 +32,7 @@ class Schedule:
 
     def is_due(self, urgency: Urgency) -> bool:
         is_time = urgency is not Urgency.ROUTINE or self._waited >= self._gap
-        kept = 0 if self._waited >= _LONGEST_FAST else urgency.value
+        kept = 0 if self._waited >= _LONGEST_SAVING else urgency.value
         return is_time and self._saved >= 1 + kept
 
     def spend(self) -> None:

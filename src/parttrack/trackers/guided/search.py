@@ -1,9 +1,10 @@
 """Where to look for a lost object: at `fusion`'s leads, and in wide crops that cover the frame."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import partial
 
 import numpy as np
 
@@ -43,12 +44,15 @@ class Search:
         self.last = last
         self.is_confirming = False
         self._turn, self._cycled = _Turn.PLACE, 0
-        self._tried: deque[Box | None] = deque(maxlen=_REMEMBERED_TURNS)
-        """The latest turns' places, which are passed over so that the next best get a look."""
+        self._tried = defaultdict[Box | None, deque[Box | None]](
+            partial(deque, maxlen=_REMEMBERED_TURNS)
+        )
+        """The latest places of each tile, and under None of other turns. They are passed over, so
+        that the next best get a look."""
 
     def next_place(self, own: Box, lead: Box | None, frame: Box, scan: Scan) -> Box | None:
         """Take a turn, given `fusion`'s `own` box and its `lead`: a place for a close look."""
-        self._turn, self.is_confirming = self._next_turn(lead), False
+        self._turn, tile = self._next_turn(lead), None
         match self._turn:
             case _Turn.PLACE | _Turn.CONFIRM:
                 return own
@@ -58,19 +62,19 @@ class Search:
                 side = _side(_NEAR_REACH, self.last, frame)
                 place = self._likeliest(Box.around(*own.centre, side, side), frame, scan)
             case _Turn.TILE:
-                region = _tile(self._cycled // len(_CYCLE), self.last, frame)
-                place = self._likeliest(region, frame, scan)
-        self._tried.append(place)
+                tile = _tile(self._cycled // len(_CYCLE), self.last, frame)
+                place = self._likeliest(tile, frame, scan)
+        self._tried[tile].append(place)
         return place
 
-    def confirm(self) -> None:
-        """Give the next turn to a second look at the same thing, but never a third."""
-        self.is_confirming = self._turn is not _Turn.CONFIRM
+    def note(self, *, sighted: bool) -> None:
+        """Take the end of a look. A sighting gets a second look, but never a third."""
+        self.is_confirming = sighted and self._turn is not _Turn.CONFIRM
 
     def _next_turn(self, lead: Box | None) -> _Turn:
         if self.is_confirming:
             return _Turn.CONFIRM
-        is_new = lead and not any(lead.iou(tried) for tried in self._tried if tried)
+        is_new = lead and not any(lead.iou(tried) for tried in self._tried[None] if tried)
         if is_new and self._turn is not _Turn.LEAD:
             return _Turn.LEAD
         self._cycled += 1
@@ -81,7 +85,7 @@ class Search:
             return None
         side = len(likeness)
         is_open = coverage(frame, region, side) & (likeness >= _LEAST_LIKENESS)
-        for tried in filter(None, self._tried):
+        for tried in filter(None, [*self._tried[None], *self._tried.get(region, ())]):
             is_open &= ~coverage(tried.scaled(2), region, side)
         if not is_open.any():
             return None
