@@ -146,6 +146,21 @@ def test_a_doubtful_sighting_gets_the_next_look(monkeypatch, confidence, followe
 
 
 @needs_weights
+@pytest.mark.parametrize(("state", "hurries"), [(State.TRACKING, True), (State.OCCLUDED, False)])
+def test_the_search_starts_at_once_unless_the_object_was_being_hidden(monkeypatch, state, hurries):
+    engine, scans = GuidedEngine(GuidedOptions(), Frame(FRAMES[0]), Box(*START)), []
+    monkeypatch.setattr(engine, "_decide", lambda *_: Estimate(Box(*START), 0.1))
+    monkeypatch.setattr(engine, "_scan", lambda *call: scans.append(call))
+    for frame in FRAMES[1:3]:
+        engine.update(Frame(frame), None, [])
+    engine.result = Result(engine.result.box, state, 0.6, engine.result.parts)
+    for frame in FRAMES[3:6]:
+        engine.update(Frame(frame), None, [])
+    assert not engine.result.found
+    assert bool(scans) == hurries
+
+
+@needs_weights
 def test_a_hint_is_taken_when_few_looks_are_left():
     there = Box(520, 280, 56, 64)
     scene = Scene([[START] * 3 + [None] * 9 + [there]], size=(640, 360), noise=2)

@@ -39,6 +39,8 @@ _FRESH_LOSS = 3  # frames
 
 class GuidedEngine:
     result: Result
+    _rescue_frames: int
+    """For so long after the present loss, the search takes a turn on every frame."""
 
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
         self._observer = Observer(options, frame, box)
@@ -66,7 +68,7 @@ class GuidedEngine:
                 sighted = self._check(frame, place, avoid)
         earlier, self.result = self.result, self._report()
         if earlier.found and not self.result.found:
-            self._note_loss(earlier.box)
+            self._note_loss(earlier)
         if looks:
             self._search.note(sighted=sighted)
         self._history.note(self._fusion.result, self.result, looked=looks)
@@ -118,7 +120,7 @@ class GuidedEngine:
     def _urgency(self, *, alarmed: bool) -> Urgency:
         if self.result.found:
             return Urgency.ALARM if alarmed else Urgency.ROUTINE
-        if alarmed or self._history.frames_lost <= _FRESH_LOSS:
+        if alarmed or self._history.frames_lost <= self._rescue_frames:
             return Urgency.RESCUE
         return Urgency.ALARM if self._search.is_confirming else Urgency.ROUTINE
 
@@ -185,10 +187,12 @@ class GuidedEngine:
         self._observer.learn(look, box, in_full_view=in_full_view)
         self._history.learn(look, box)
 
-    def _note_loss(self, last: Box) -> None:
+    def _note_loss(self, last: Result) -> None:
         self._observer.forget_recent()
         self._history.fall_back()
-        self._search = Search(self._history.trusted_box.centred_on(last))
+        self._search = Search(self._history.trusted_box.centred_on(last.box))
+        # A hidden object is likely to reappear, and a hasty search would only find a look-alike.
+        self._rescue_frames = 0 if last.state is State.OCCLUDED else _FRESH_LOSS
 
     def _move_to(self, frame: Frame, box: Box) -> None:
         own = self._fusion.result
