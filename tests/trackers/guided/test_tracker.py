@@ -11,8 +11,7 @@ import parttrack
 from parttrack import Box
 from parttrack.adapters import OpenCVTracker
 from parttrack.synthetic import Scene, glide, hidden
-from parttrack.trackers.fusion.occlusion import placed
-from parttrack.trackers.guided.engine import GuidedEngine, _with_hidden_edges
+from parttrack.trackers.guided.engine import GuidedEngine
 from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.referee import Estimate
@@ -174,12 +173,6 @@ def test_a_hint_is_taken_when_few_looks_are_left():
     engine.update(Frame(scene[12]), there, [])
     assert engine.result.found
     assert engine.result.box.iou(there) > 0.7
-
-
-def test_a_hidden_edge_may_move_out_but_not_in():
-    own = Box(0, 0, 30, 30)
-    sides_hidden = Result(own, State.OCCLUDED, 0.6, placed(own, [0.0, 1.0, 0.0] * 3))
-    assert _with_hidden_edges(Box(10, 0, 30, 30), sides_hidden) == (0, 0, 40, 30)
 
 
 @needs_weights

@@ -77,11 +77,8 @@ class GuidedEngine:
         )
 
     def _start_at(self, frame: Frame, box: Box) -> None:
-        self._schedule, self._search, self._stillness = (
-            Schedule(),
-            Search(box),
-            Stillness(frame, box),
-        )
+        self._schedule, self._search = Schedule(), Search(box)
+        self._stillness = Stillness(frame, box)
         self._history = History(box, self._observer.memory)
         self._confidence = self._fusion_then = _FIRST_CONFIDENCE
         self.result = self._fusion.result
@@ -214,13 +211,11 @@ class GuidedEngine:
 
 
 def _with_hidden_edges(box: Box, own: Result) -> Box:
-    """A mask ends early where something hides the object, so such an edge may not move in."""
+    """A mask ends where something hides the object, so such an edge stays where `fusion` has it."""
     if own.state is not State.OCCLUDED:
         return box
-    edges = zip(box.corners, own.box.corners, rim_weights(own), (min, min, max, max), strict=True)
-    left, top, right, bottom = (
-        new if weight > _HIDDEN else outer(new, old) for new, old, weight, outer in edges
-    )
+    edges = zip(box.corners, own.box.corners, rim_weights(own), strict=True)
+    left, top, right, bottom = (new if weight > _HIDDEN else old for new, old, weight in edges)
     return Box(left, top, right - left, bottom - top)
 
 
