@@ -20,10 +20,10 @@ def showing(*things):
     return scan
 
 
-def places(scan, turns, lead=None):
+def places(scan, turns):
     """Where close looks go, apart from `fusion`'s own place."""
     search = Search(LAST)
-    every = [search.next_place(LAST, lead, FRAME, scan) for _ in range(turns)]
+    every = [search.next_place(LAST, None, FRAME, scan) for _ in range(turns)]
     return [place for place in every if place not in (None, LAST)]
 
 

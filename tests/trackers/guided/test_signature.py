@@ -6,7 +6,9 @@ import pytest
 from parttrack import Box
 from parttrack.sam2 import Features
 from parttrack.synthetic import Scene
+from parttrack.trackers.guided.crop import coverage
 from parttrack.trackers.guided.engine import GuidedEngine
+from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.signature import Signature
 from parttrack.vision.frame import Frame
@@ -24,6 +26,14 @@ def test_a_scan_of_the_whole_frame_peaks_on_the_object(path):
     assert (column, row) == pytest.approx(path[1].centre, abs=480 / 14)
 
 
+@pytest.mark.usefixtures("weights")
+@pytest.mark.parametrize("path", PATHS)
+def test_the_features_without_colour_tell_the_object_from_the_ground(path):
+    before, after = map(Frame, Scene([path], size=(480, 480), noise=2))
+    likeness = Observer(GuidedOptions(), before, path[0]).scan(after, after.bounds)
+    assert coverage(path[1].scaled(1.5), after.bounds, 14).flat[likeness.argmax()]
+
+
 def picture_of(*kinds):
     """Features in which the first cells are of these kinds, and a mask of the very first."""
     coarse = np.zeros((14 * 14, 256), np.float32)
@@ -34,8 +44,7 @@ def picture_of(*kinds):
 
 
 def test_the_signature_follows_a_change_and_keeps_the_first_view():
-    signature, (both, _) = Signature(), picture_of(0, 1, 2)
-    signature.give(*picture_of(0))
+    signature, (both, _) = Signature(*picture_of(0)), picture_of(0, 1, 2)
     assert signature.likeness(both)[0, :3] == pytest.approx([1, 0, 0], abs=0.02)
     for _ in range(30):
         signature.learn(*picture_of(1))

@@ -160,6 +160,18 @@ def test_the_search_starts_at_once_unless_the_object_was_being_hidden(monkeypatc
 
 
 @needs_weights
+@pytest.mark.parametrize("moved", [0, 40], ids=["stopped", "went on"])
+def test_a_jump_is_undone_if_the_object_is_still_on_its_path(moved):
+    last, twin = Box(100, 90, 48, 56), Box(240, 20, 48, 56)
+    expected, there = last.shifted(40, 0), last.shifted(moved, 0)
+    before, after = map(Frame, Scene([[last, there]], noise=2))
+    engine = GuidedEngine(GuidedOptions(), before, last)
+    engine._fusion.steer(twin)
+    engine._undo_false_jump(after, expected, last)
+    assert engine._fusion.result.box.iou(there) > 0.7
+
+
+@needs_weights
 def test_a_hint_is_taken_when_few_looks_are_left():
     there = Box(520, 280, 56, 64)
     scene = Scene([[START] * 3 + [None] * 9 + [there]], size=(640, 360), noise=2)

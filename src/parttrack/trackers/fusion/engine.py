@@ -44,7 +44,7 @@ class FusionEngine:
         frame = self._lighting.undone(frame)
         if hint is None and self._stillness.holds(frame):
             return
-        expected = self._motion.box.centred_on(hint) if hint else self._motion.expected()
+        expected = self._motion.box.centred_on(hint) if hint else self.next_box
         best = near = self._search.near(frame, expected, self._status, avoid)
         if near.seen.evidence.colour > _USUAL_COLOUR * self._appearance.scorer.usual.colour:
             self._lighting.note(frame)

@@ -34,13 +34,10 @@ _COLOUR_WEIGHT = 0.5  # against the likeness of features
 _ALARMING_TREND = 0.7
 _TREND_FLOOR = 0.2  # keeps a ratio of two low confidences near 1
 _FIRST_CONFIDENCE = 0.85
-_FRESH_LOSS = 3  # frames
 
 
 class GuidedEngine:
     result: Result
-    _rescue_frames: int
-    """For so long after the present loss, the search takes a turn on every frame."""
 
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
         self._observer = Observer(options, frame, box)
@@ -60,8 +57,7 @@ class GuidedEngine:
         self._schedule.advance()
         jumped = self._has_jumped(before.box, expected)
         alarmed, sighted = hint is not None or jumped or self._is_alarming(before), False
-        urgency = Urgency.RESCUE if hint else self._urgency(alarmed=alarmed)
-        if looks := self._schedule.is_due(urgency):
+        if looks := self._schedule.is_due(self._urgency(hint, alarmed=alarmed)):
             if hint is None and self.result.found and jumped:
                 self._undo_false_jump(frame, expected, before.box)
             if place := self._place_to_check(frame, avoid, alarmed=alarmed):
@@ -114,12 +110,10 @@ class GuidedEngine:
             return True
         return self.result.found and (not now.found or self._fusion_trend < _ALARMING_TREND)
 
-    def _urgency(self, *, alarmed: bool) -> Urgency:
-        if self.result.found:
+    def _urgency(self, hint: Box | None, *, alarmed: bool) -> Urgency:
+        if self.result.found and hint is None:
             return Urgency.ALARM if alarmed else Urgency.ROUTINE
-        if alarmed or self._history.frames_lost <= self._rescue_frames:
-            return Urgency.RESCUE
-        return Urgency.ALARM if self._search.is_confirming else Urgency.ROUTINE
+        return Urgency.RESCUE if alarmed else self._search.urgency(self._history.frames_lost)
 
     def _place_to_check(self, frame: Frame, avoid: Sequence[Box], *, alarmed: bool) -> Box | None:
         own, lead = self._fusion.result, self._fusion.lead
@@ -187,9 +181,8 @@ class GuidedEngine:
     def _note_loss(self, last: Result) -> None:
         self._observer.forget_recent()
         self._history.fall_back()
-        self._search = Search(self._history.trusted_box.centred_on(last.box))
-        # A hidden object is likely to reappear, and a hasty search would only find a look-alike.
-        self._rescue_frames = 0 if last.state is State.OCCLUDED else _FRESH_LOSS
+        place = self._history.trusted_box.centred_on(last.box)
+        self._search = Search(place, was_hidden=last.state is State.OCCLUDED)
 
     def _move_to(self, frame: Frame, box: Box) -> None:
         own = self._fusion.result

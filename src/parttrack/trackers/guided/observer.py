@@ -56,7 +56,7 @@ class Observer:
 
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
         self._options = options
-        self.memory, self._signature = ObjectMemory(), Signature()
+        self.memory = ObjectMemory()
         self.fit(frame, box)
 
     def fit(self, frame: Frame, box: Box) -> None:
@@ -78,7 +78,7 @@ class Observer:
         self._margins = margins * margins**2 / (margins**2 + _DRAWING_ERROR**2)
         kept = network.memorise(features, found.logits, masks.pointers[best], certain=True)
         self.memory.give(network, kept, box)
-        self._signature.give(features, found.logits)
+        self._signature = Signature(features, found.logits)
         self.has_recalled = False
         """Whether the network has since outlined the object from memory, where it was trusted."""
 

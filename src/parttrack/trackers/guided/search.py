@@ -11,11 +11,13 @@ import numpy as np
 from parttrack.arrays import Floats
 from parttrack.geometry import Box
 from parttrack.trackers.guided.crop import coverage
+from parttrack.trackers.guided.schedule import Urgency
 
 _NEAR_REACH, _FAR_REACH = 8.0, 11.0  # a crop's side, in objects
 _LEAST_LIKENESS = 0.6  # of a place that deserves a close look
 _DISTANCE_COST = 0.01  # of likeness, for each size of the object
 _REMEMBERED_TURNS = 4
+_FRESH_LOSS = 3  # frames
 
 Scan = Callable[[Box], Floats | None]
 """For a region, how like the object each cell of a grid over it is; None if it is blank."""
@@ -40,19 +42,25 @@ _CYCLE = _Turn.NEAR, _Turn.TILE, _Turn.PLACE
 class Search:
     """The progress of the search during one loss. `last` is where the object was last found."""
 
-    def __init__(self, last: Box) -> None:
-        self.last = last
+    def __init__(self, last: Box, *, was_hidden: bool = False) -> None:
+        self.last, self._was_hidden = last, was_hidden
         self.is_confirming = False
         self._turn, self._cycled = _Turn.PLACE, 0
-        self._tried = defaultdict[Box | None, deque[Box | None]](
+        self._tried = deque[Box | None](maxlen=_REMEMBERED_TURNS)
+        """The latest places. They are passed over, so that the next best get a look."""
+        self._tried_in_tile = defaultdict[Box, deque[Box | None]](
             partial(deque, maxlen=_REMEMBERED_TURNS)
         )
-        """The latest places of each tile, and under None of other turns. They are passed over, so
-        that the next best get a look."""
+
+    def urgency(self, frames_lost: int) -> Urgency:
+        # A hidden object is likely to reappear, and a hasty search would only find a look-alike.
+        if frames_lost <= _FRESH_LOSS and not self._was_hidden:
+            return Urgency.RESCUE
+        return Urgency.ALARM if self.is_confirming else Urgency.ROUTINE
 
     def next_place(self, own: Box, lead: Box | None, frame: Box, scan: Scan) -> Box | None:
         """Take a turn, given `fusion`'s `own` box and its `lead`: a place for a close look."""
-        self._turn, tile = self._next_turn(lead), None
+        self._turn, tried = self._next_turn(lead), self._tried
         match self._turn:
             case _Turn.PLACE | _Turn.CONFIRM:
                 return own
@@ -63,8 +71,8 @@ class Search:
                 place = self._likeliest(Box.around(*own.centre, side, side), frame, scan)
             case _Turn.TILE:
                 tile = _tile(self._cycled // len(_CYCLE), self.last, frame)
-                place = self._likeliest(tile, frame, scan)
-        self._tried[tile].append(place)
+                place, tried = self._likeliest(tile, frame, scan), self._tried_in_tile[tile]
+        tried.append(place)
         return place
 
     def note(self, *, sighted: bool) -> None:
@@ -74,7 +82,7 @@ class Search:
     def _next_turn(self, lead: Box | None) -> _Turn:
         if self.is_confirming:
             return _Turn.CONFIRM
-        is_new = lead and not any(lead.iou(tried) for tried in self._tried[None] if tried)
+        is_new = lead and not any(lead.iou(tried) for tried in self._tried if tried)
         if is_new and self._turn is not _Turn.LEAD:
             return _Turn.LEAD
         self._cycled += 1
@@ -85,7 +93,7 @@ class Search:
             return None
         side = len(likeness)
         is_open = coverage(frame, region, side) & (likeness >= _LEAST_LIKENESS)
-        for tried in filter(None, [*self._tried[None], *self._tried.get(region, ())]):
+        for tried in filter(None, [*self._tried, *self._tried_in_tile.get(region, ())]):
             is_open &= ~coverage(tried.scaled(2), region, side)
         if not is_open.any():
             return None

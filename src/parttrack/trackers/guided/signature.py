@@ -12,26 +12,20 @@ from parttrack.arrays import Floats
 from parttrack.sam2 import Features
 
 _RATE = 0.2
-_LATER_WEIGHT = 2.0  # against the views that the user gave
+_LATER_WEIGHT = 2.0  # against the view that the user gave
 
 
 class Signature:
-    _later: Floats
-
-    def __init__(self) -> None:
-        self._given: list[Floats] = []
-
-    def give(self, features: Features, logits: Floats) -> None:
-        """Take a mask from the user. Only it and the user's first are kept."""
-        self._later = _summary(features, logits)
-        self._given = [*self._given[:1], self._later]
+    def __init__(self, features: Features, logits: Floats) -> None:
+        """Start from a mask that the user gave."""
+        self._given = self._later = _summary(features, logits)
 
     def learn(self, features: Features, logits: Floats) -> None:
         self._later = self._later + _RATE * (_summary(features, logits) - self._later)
 
     def likeness(self, features: Features) -> Floats:
         """For each cell of the crop, the cosine between its features and the object's."""
-        return _cells(features) @ _unit(np.mean(self._given, axis=0) + _LATER_WEIGHT * self._later)
+        return _cells(features) @ _unit(self._given + _LATER_WEIGHT * self._later)
 
 
 def _summary(features: Features, logits: Floats) -> Floats:
