@@ -13,7 +13,7 @@ from parttrack.trackers.fusion.scoring import Evidence, Scorer
 from parttrack.trackers.fusion.states import DOUBT_THRESHOLD, STEADY_THRESHOLD
 from parttrack.vision.frame import Frame
 
-_CORRECTION_SHARE, _ADOPTED_SHARE = 0.5, 0.2
+_CORRECTION_SHARE, _ADOPTED_SHARE = 0.5, 0.25
 _DOUBTFUL_WEIGHT = 0.5
 _REMEMBER_EVERY = 2
 _STEADY_PEAK = 0.85  # of the previous frame's

@@ -26,7 +26,6 @@ from parttrack.trackers.guided.search import Search
 from parttrack.trackers.result import Part, Result, State
 from parttrack.vision.frame import Frame
 
-_RELEARN_BELOW = 0.5  # the IoU with `fusion`'s box
 _WORTH_REMEMBERING = 0.52  # a confidence: the network would vouch for any view in its memory
 _WORTH_CONFIRMING = 0.2  # a confidence
 _HIDDEN = 0.5  # the weight of the parts along an edge
@@ -143,7 +142,7 @@ class GuidedEngine:
         correction, sighted = 1.0, False
         if look and best and best.confidence >= self._needed:
             box = _trackable(best.box, frame)
-            self._move_to(frame, box)
+            self._fusion.adopt(frame, box)
             if best.confidence >= _WORTH_REMEMBERING:
                 self._learn(frame, look, box)
             correction = 1 - box.iou(own.box)
@@ -183,13 +182,6 @@ class GuidedEngine:
         self._history.fall_back()
         place = self._history.trusted_box.centred_on(last.box)
         self._search = Search(place, was_hidden=last.state is State.OCCLUDED)
-
-    def _move_to(self, frame: Frame, box: Box) -> None:
-        own = self._fusion.result
-        if own.found and own.box.iou(box) >= _RELEARN_BELOW:
-            self._fusion.steer(box)
-        else:
-            self._fusion.adopt(frame, box)
 
     def _report(self) -> Result:
         own = self._fusion.result
