@@ -18,6 +18,7 @@ from parttrack.evaluation.datasets import find_sequences
 TUNING = ("papers", "otb", "wild", "longterm")
 CONFIRMING = ("check", "davis")
 FOLDER = Path(tempfile.gettempdir()) / "parttrack-clips"
+FURTHER = FOLDER / "further-objects"
 CLIP_FRAMES, SEQUENCE_FRAMES = 100, 450
 STEPS, FAST_STEPS = (1, -3, -1, 3), (6, -6, 5, -5)
 BOX_ERROR = 0.03  # of a side, for each edge
@@ -83,6 +84,19 @@ def short_clips(data, count, length=CLIP_FRAMES, steps=STEPS):
         # Sequences begin on different kinds of clip, so that a small count still has all four.
         for extra in range(count):
             yield cut(sequence, frames, number % 4 + extra, length, steps)
+
+
+def further_objects(data):
+    """The model-labelled clips of `training.label_objects`, forward and backward."""
+    if not FURTHER.exists():
+        raise SystemExit(f"There are no labels yet. Run: python -m training.label_objects {data}")
+    for sequence in tuning_sequences(data):
+        for path in sorted(FURTHER.glob(f"{sequence.name}-*.npz")):
+            labels = np.load(path)
+            for step in (1, -1):
+                frames, truth = decoded(sequence)[labels["order"][::step]], labels["truth"][::step]
+                name = f"{sequence.name}/{path.stem}{step:+d}"
+                yield Clip(sequence.name, name, frames.__getitem__, truth, truth[0])
 
 
 def whole_sequences(data, folders):

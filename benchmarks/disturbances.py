@@ -45,6 +45,13 @@ def leaving(clip, _):
     return replace(clip, frame=frame, truth=truth, first_box=clip.first_box + shifts[0])
 
 
+def skipping(clip, _):
+    """After 10 frames it skips to the last 40 or so, and the object changes at a stroke."""
+    count = len(clip.truth)
+    kept = [at for at in range(count) if at < 10 or at >= max(count - 40, count / 2)]
+    return replace(clip, frame=lambda at: clip.frame(kept[at]), truth=clip.truth[kept])
+
+
 def shifted(picture, dx, dy=0):
     """Moved by whole pixels, with the edge repeated."""
     height, width, _ = picture.shape
@@ -170,6 +177,7 @@ KINDS = {
     "hidden": wholly_covered,
     "cut-away": cut_away,
     "leaving": leaving,
+    "skipping": skipping,
     "relit": relit,
     "zoomed": zoomed,
     "shaken": shaken,

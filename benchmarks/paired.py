@@ -5,6 +5,7 @@
 
 DATA holds the folders papers, otb, wild and longterm, and check and davis for `--on confirming`.
 Keep a change if its gain is over twice its standard error, which is taken over sequences.
+The kinds that begin with "further" ignore `--clips` and `--frames`.
 The first run decodes about 11 GB of frames into the temporary folder.
 """
 
@@ -21,7 +22,7 @@ from parttrack.evaluation.metrics import overlaps, score
 from parttrack.trackers.registry import parse_options
 
 OFF_THE_OBJECT = 0.1  # IoU
-CLIP_KINDS = ("clips", "fast", *disturbances.KINDS)
+CLIP_KINDS = ("clips", "fast", *disturbances.KINDS, "further", "further-hidden", "further-shaken")
 
 
 def follow(clip, tracker):
@@ -59,9 +60,12 @@ def measure(clip, tracker):
 def chosen_clips(data, kind, count, length):
     if kind in ("confirming", "whole"):
         return clips.whole_sequences(data, clips.TUNING if kind == "whole" else clips.CONFIRMING)
-    steps = clips.FAST_STEPS if kind == "fast" else clips.STEPS
-    short = clips.short_clips(data, count, length, steps)
-    disturb = disturbances.KINDS.get(kind)
+    if kind.startswith("further"):
+        short = clips.further_objects(data)
+    else:
+        steps = clips.FAST_STEPS if kind == "fast" else clips.STEPS
+        short = clips.short_clips(data, count, length, steps)
+    disturb = disturbances.KINDS.get(kind.removeprefix("further-"))
     return disturbances.disturbed(short, disturb) if disturb else short
 
 
