@@ -3,10 +3,13 @@
     python -m training.fit_referee record DATA NAME --on clips --first 2 --clips 2
     python -m training.fit_referee fit NAME...
 
-`record` runs the tracker on tuning clips and keeps the evidence and the truth at every look; the
-name of a recording of plain clips must contain "clips", which gives it more weight. What
+`record` runs the tracker on tuning clips and keeps the evidence and the truth at every look. What
 the tracker sees depends on its weights, so record and fit at least twice. `fit` needs PyTorch. It
 prints scores on sequences that were held out, and then writes the weights fitted on all of them.
+
+The shipped weights come from every kind of clip but leaving, relit and zoomed. Record skipping with
+`--frames 200`, and run `training.label_objects` before the kinds that begin with "further", which
+always give the same clips.
 """
 
 import argparse
@@ -25,11 +28,13 @@ from parttrack.trackers.guided.referee import INDEPENDENT
 from training.drawn_clips import region_clip
 
 WEIGHTS = Path(referee.__file__).with_name("referee.npz")
-STEPS, FOLDS = 120, 4
-CONFIDENCE_DECAY, SHARE_DECAY = 3e-4, 3e-3
+STEPS, FOLDS = 200, 4
+CONFIDENCE_DECAY, SHARE_DECAY = 3e-4, 7e-4
 MODELS = ("agreed", "disputed")
 WILD_CLIPS = 3
-DISTURBED_WEIGHT = 0.15  # since disturbed clips are harsher than real video
+# Further objects are as new to `fusion` as a user's. Disturbed clips are harsher than real video.
+IMPORTANCE = {"clips": 1, "fast": 1, "further": 2, "covered": 0.5}
+DISTURBED_IMPORTANCE = 0.3
 BOX_WEIGHT = 1.5  # of the blended box's IoU, against the confidences' cross-entropy
 
 
@@ -55,6 +60,8 @@ def chosen_clips(data, kind, first, count, length):
     """Most tuning sequences are OTB's, so those in `wild` give more clips each."""
     if kind == "regions":
         return region_clips(data, first, count)
+    if kind.startswith("further"):
+        return paired.chosen_clips(data, kind, count, length)
     wild = {one.name for one in clips.sequences(data, ["wild"])}
     most = WILD_CLIPS * (first + count)
     every = paired.chosen_clips(data, kind.replace("restyled", "clips"), most, length)
@@ -66,7 +73,7 @@ def chosen_clips(data, kind, first, count, length):
     return map(restyled, chosen) if kind == "restyled" else chosen
 
 
-def record(chosen, name):
+def record(chosen, kind, name):
     rows, looks, scores = [], [], {}
     update, rule = GuidedEngine.update, referee.rule
     frame_number = 0
@@ -87,10 +94,10 @@ def record(chosen, name):
         for clip in chosen:
             frame_number = 0
             scores[clip.name] = paired.measure(clip, GuidedTracker())
-            rows += [(clip.sequence, seen, boxes, clip.truth[at]) for at, seen, boxes in looks]
+            rows += [(kind, clip.sequence, *look, clip.truth[at]) for at, *look in looks]
             looks.clear()
     columns = map(np.array, zip(*rows, strict=True))
-    names = ("sequences", "evidence", "boxes", "truth")
+    names = ("kinds", "sequences", "evidence", "boxes", "truth")
     np.savez(clips.FOLDER / f"looks-{name}.npz", **dict(zip(names, columns, strict=True)))
     return scores
 
@@ -167,13 +174,13 @@ def fit(names):
     import torch
 
     stored = [np.load(clips.FOLDER / f"looks-{name}.npz") for name in names]
-    sequences, evidence, boxes, truth = (
+    kinds, sequences, evidence, boxes, truth = (
         np.concatenate([one[column] for one in stored]) for column in stored[0]
     )
     mean, spread = evidence.mean(axis=(0, 1)), evidence.std(axis=(0, 1)).clip(min=0.1)
     truth = np.where(np.isnan(truth), (-1e4, -1e4, 1, 1), truth)
-    is_plain = np.repeat(["clips" in name for name in names], [len(one["truth"]) for one in stored])
-    columns = (evidence - mean) / spread, boxes, truth, np.where(is_plain, 1, DISTURBED_WEIGHT)
+    importance = [IMPORTANCE.get(kind, DISTURBED_IMPORTANCE) for kind in kinds]
+    columns = (evidence - mean) / spread, boxes, truth, importance
     data = [torch.tensor(one).float() for one in columns]
 
     folds = np.array([zlib.crc32(name.encode()) % FOLDS for name in sequences])
@@ -186,8 +193,9 @@ def fit(names):
         held = torch.tensor(folds == fold)
         weights = train(*(one[~held] for one in data))
         odds[held], actual[held], blended[held] = assess(weights, *(one[held] for one in data[:3]))
-    for group in map(torch.tensor, (is_plain, ~is_plain)):
-        report(*(one[group] for one in (*data[1:3], odds, actual, blended)))
+    for kind in np.unique(kinds):
+        print(kind, end=": ")
+        report(*(one[kinds == kind] for one in (*data[1:3], odds, actual, blended)))
 
     weights = {name: one.numpy() for name, one in train(*data).items()}
     for model in MODELS:  # so that the tracker gives the evidence as it is
@@ -230,7 +238,7 @@ def main():
     chosen = chosen_clips(
         arguments.data, arguments.on, arguments.first, arguments.clips, arguments.frames
     )
-    paired.report(record(chosen, arguments.name), None)
+    paired.report(record(chosen, arguments.on, arguments.name), None)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import parttrack
 from parttrack import Box
 from parttrack.adapters import OpenCVTracker
 from parttrack.synthetic import Scene, glide, hidden
+from parttrack.trackers.fusion.appearance import AppearanceModel
 from parttrack.trackers.guided.engine import GuidedEngine
 from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
@@ -118,13 +119,23 @@ def test_steady_motion_needs_few_looks_however_fast(monkeypatch):
     assert len(looks) <= 8
 
 
-def ruled(monkeypatch, confidence, box=START):
+def ruled(monkeypatch, confidence, box=START, avoid=()):
     """An engine just after its first look, at which the referee gave this ruling."""
     engine = GuidedEngine(GuidedOptions(), Frame(FRAMES[0]), Box(*START))
     monkeypatch.setattr(engine, "_decide", lambda *_: Estimate(Box(*box), confidence))
     for frame in FRAMES[1:4]:
-        engine.update(Frame(frame), None, [])
+        engine.update(Frame(frame), None, avoid)
     return engine
+
+
+@needs_weights
+@pytest.mark.parametrize("touched", [False, True])
+def test_a_small_correction_is_learned_unless_another_object_touches_the_box(monkeypatch, touched):
+    box, learned = Box(*SCENE.paths[0][3]).shifted(4, 0), []
+    monkeypatch.setattr(AppearanceModel, "adopt", lambda _, frame, box: learned.append(box))
+    neighbour = box.shifted(box.w * (0.9 if touched else 2), 0)
+    assert ruled(monkeypatch, 0.7, box, [neighbour]).result.box == pytest.approx(box)
+    assert learned == ([] if touched else [pytest.approx(box)])
 
 
 @needs_weights

@@ -1,7 +1,7 @@
 """One frame of `guided`, step by step.
 
 `fusion` carries the box from frame to frame. Now and then the network looks, the referee weighs
-the two opinions, and `fusion` is steered to the result.
+the two opinions, and `fusion` learns the result and goes on from there.
 """
 
 from collections.abc import Sequence
@@ -142,7 +142,11 @@ class GuidedEngine:
         correction, sighted = 1.0, False
         if look and best and best.confidence >= self._needed:
             box = _trackable(best.box, frame)
-            self._fusion.adopt(frame, box)
+            # `fusion` must not be taught its own word, or the look of a neighbour.
+            if own.found and (best.box == own.box or boxes_in(box, avoid)):
+                self._fusion.steer(box)
+            else:
+                self._fusion.adopt(frame, box)
             if best.confidence >= _WORTH_REMEMBERING:
                 self._learn(frame, look, box)
             correction = 1 - box.iou(own.box)

@@ -16,6 +16,7 @@ from parttrack.vision.frame import Frame
 _USUAL_RATE = 0.2
 _OUTWARD = np.array([-1, -1, 1, 1])
 _SMALL_GAP = 0.2  # of a side
+_SIZES = 12, 250  # pixels: the referee has been fitted on few objects beyond these
 
 
 class Opinions(NamedTuple):
@@ -43,6 +44,8 @@ class Overall(NamedTuple):
     prompted_overlap: float
     masks_overlap: float
     """The IoU of the recalled and the prompted box."""
+    detail: float
+    """The logarithm of the object's size in pixels. A large object has a clearer outline."""
     hidden: float
     """The share of `fusion`'s parts that is hidden."""
     ambiguity: float
@@ -119,6 +122,7 @@ class History:
             recalled_overlap=has_mask * recalled.box.iou(expected),
             prompted_overlap=has_mask * prompted.box.iou(expected),
             masks_overlap=has_mask * recalled.box.iou(prompted.box),
+            detail=math.log(np.clip(math.sqrt(expected.area), *_SIZES)),
             hidden=1 - sum(part.weight for part in own.parts) / len(own.parts),
             ambiguity=look.ambiguity,
             distance=math.log1p(min(distance, 5)),
