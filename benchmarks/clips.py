@@ -93,8 +93,9 @@ def further_objects(data):
     for sequence in tuning_sequences(data):
         for path in sorted(FURTHER.glob(f"{sequence.name}-*.npz")):
             labels = np.load(path)
+            forward = decoded(sequence)[labels["order"]], labels["truth"]
             for step in (1, -1):
-                frames, truth = decoded(sequence)[labels["order"][::step]], labels["truth"][::step]
+                frames, truth = (one[::step] for one in forward)
                 name = f"{sequence.name}/{path.stem}{step:+d}"
                 yield Clip(sequence.name, name, frames.__getitem__, truth, truth[0])
 

@@ -14,6 +14,7 @@ import argparse
 import shutil
 
 import numpy as np
+from PIL import Image
 
 from benchmarks import clips
 from parttrack import Box
@@ -21,6 +22,7 @@ from parttrack.masks import Segmenter
 from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.vision.frame import Frame
+from training.samples import from_corners
 
 DETECTOR = "facebook/detr-resnet-50"
 FRAMES, STEP, OBJECTS = 40, 2, 2
@@ -32,11 +34,8 @@ MOVERS = {"person", "bicycle", "car", "motorcycle", "bus", "truck", "boat", "bir
 
 def detections(detector, picture):
     """The boxes of things that move, the largest first."""
-    from PIL import Image
-
     found = (one for one in detector(Image.fromarray(picture)) if one["label"] in MOVERS)
-    corners = (one["box"].values() for one in found if one["score"] > SURE)
-    boxes = [Box(left, top, right - left, bottom - top) for left, top, right, bottom in corners]
+    boxes = [from_corners([*one["box"].values()]) for one in found if one["score"] > SURE]
     return sorted(boxes, key=lambda box: -box.area)
 
 
