@@ -6,7 +6,7 @@ After an edit, an object is tracked again only if a changed box lies where it lo
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from parttrack.geometry import Box
+from parttrack.geometry import Box, is_taken
 
 EVERYWHERE = Box(-1e12, -1e12, 2e12, 2e12)
 
@@ -35,3 +35,7 @@ def boxes_in(region: Box, avoid: Sequence[Box]) -> list[Box]:
         avoid.regions.append(region)
         avoid = avoid.unrecorded
     return [box for box in avoid if region.intersection(box).area]
+
+
+def is_anothers(box: Box, avoid: Sequence[Box]) -> bool:
+    return is_taken(box, boxes_in(box, avoid))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from parttrack.geometry import Box, is_taken
-from parttrack.trackers.avoidance import boxes_in
+from parttrack.geometry import Box
+from parttrack.trackers.avoidance import is_anothers
 from parttrack.trackers.fusion.appearance import AppearanceModel, Observation
 from parttrack.trackers.fusion.localiser import Response
 from parttrack.trackers.fusion.look_alikes import LookAlike
@@ -83,7 +83,7 @@ class CandidateSearch:
             if glance is None:  # a cut would have ended the last one
                 self._scene.compare(frame)
         candidate = self._scored(frame, seen, expected, status, status.confidence)
-        if not status.phase.found and _is_anothers(seen.box, others):
+        if not status.phase.found and is_anothers(seen.box, others):
             return candidate._replace(confidence=0.0)
         return candidate._replace(look_alike=twin)
 
@@ -100,7 +100,7 @@ class CandidateSearch:
 
         def is_free(place: Box) -> bool:
             repeated = any(place.iou(one.box) > SAME_PLACE for one in examined)
-            return not repeated and not _is_anothers(place, others)
+            return not repeated and not is_anothers(place, others)
 
         def examine(response: Response, place: Box, previous: float) -> None:
             seen = self._appearance.observe(frame, response, place)
@@ -123,7 +123,7 @@ class CandidateSearch:
             ranked, _EXAMINED_IN_DOUBT if status.phase.found else _EXAMINED_WHEN_LOST
         ):
             examine(response, place, 0.0)
-        free = (one for one in examined[1:] if not _is_anothers(one.box, others))
+        free = (one for one in examined[1:] if not is_anothers(one.box, others))
         best = max(free, key=lambda one: one.confidence, default=None)
         self._next_lead = best if best and best.confidence > LEAD_THRESHOLD else None
         return best
@@ -151,7 +151,3 @@ class CandidateSearch:
         )
         confidence = self._appearance.scorer.confidence(seen.evidence, context)
         return Candidate(seen, context, confidence if context.background < _BACKGROUND else 0.0)
-
-
-def _is_anothers(box: Box, others: Sequence[Box]) -> bool:
-    return is_taken(box, boxes_in(box, others))
