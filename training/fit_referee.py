@@ -32,8 +32,9 @@ STEPS, FOLDS = 200, 4
 CONFIDENCE_DECAY, SHARE_DECAY = 3e-4, 7e-4
 MODELS = ("agreed", "disputed")
 WILD_CLIPS = 3
-# Further objects are as new to `fusion` as a user's. Disturbed clips are harsher than real video.
-IMPORTANCE = {"clips": 1, "fast": 1, "further": 2, "covered": 0.5}
+# Further objects are as new to `fusion` as a user's. Disturbed clips are harsher than real video,
+# but partial occlusion is common in it and rare in the tuning sequences.
+IMPORTANCE = {"clips": 1, "fast": 1, "further": 2, "covered": 2, "skipping": 0.6}
 DISTURBED_IMPORTANCE = 0.3
 BOX_WEIGHT = 1.5  # of the blended box's IoU, against the confidences' cross-entropy
 
