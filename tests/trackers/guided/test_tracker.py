@@ -86,6 +86,13 @@ def test_the_network_reports_a_loose_box_with_its_margins():
 
 
 @needs_weights
+def test_the_part_of_a_first_box_beyond_the_frame_is_no_margin():
+    path = glide((-30, 90, 60, 56), (150, 90, 60, 56), 50)
+    _, overlap = follow_scene("guided", Scene([path], noise=2))
+    assert overlap[-1] > 0.9
+
+
+@needs_weights
 def test_the_box_takes_the_shape_of_an_object_that_changes_quickly():
     _, overlap = follow_scene("guided", Scene([glide(START, (100, 105, 110, 26), 20)], noise=2))
     assert overlap[-1] > 0.75
@@ -139,11 +146,60 @@ def test_a_small_correction_is_learned_unless_another_object_touches_the_box(mon
 
 
 @needs_weights
+def test_fusion_is_not_taught_a_box_that_the_network_does_not_see(monkeypatch):
+    learned, there = [], Box(20, 20, 48, 56)
+    monkeypatch.setattr(AppearanceModel, "adopt", lambda *call: learned.append(call))
+    assert ruled(monkeypatch, 0.7, there).result.box == there
+    assert not learned
+
+
+@needs_weights
+def test_a_mask_on_a_neighbour_does_not_keep_the_object_lost(monkeypatch):
+    neighbour, guess = Box(10, 10, 48, 56), Observer._guess
+    engine = ruled(monkeypatch, 0.1)
+    assert not engine.result.found
+    monkeypatch.undo()
+    monkeypatch.setattr(Observer, "_guess", lambda *call: guess(*call)._replace(box=neighbour))
+    for frame in FRAMES[4:]:
+        engine.update(Frame(frame), None, [neighbour])
+    assert engine.result.found
+    assert engine.result.box.iou(SCENE.paths[0][-1]) > 0.8
+
+
+@needs_weights
+@pytest.mark.parametrize(("confidence", "rests"), [(0.35, False), (0.8, True)])
+def test_a_still_picture_ends_the_looks_only_if_the_box_is_trusted(monkeypatch, confidence, rests):
+    engine, rulings = ruled(monkeypatch, confidence, SCENE.paths[0][3]), []
+    ruling = Estimate(engine.result.box, confidence)
+    monkeypatch.setattr(engine, "_decide", lambda *_: rulings.append(ruling) or ruling)
+    for _ in range(14):
+        engine.update(Frame(FRAMES[3]), None, [])
+    assert (len(rulings) <= 1) == rests
+
+
+@needs_weights
+def test_a_correction_leaves_the_network_its_say(monkeypatch):
+    engine = ruled(monkeypatch, 0.7, SCENE.paths[0][3])
+    engine.correct(Frame(FRAMES[3]), Box(*SCENE.paths[0][3]))
+    elsewhere = engine._observer.look(Frame(FRAMES[3]), Box(10, 10, 20, 20))
+    assert not elsewhere.recalled.is_clear
+    assert engine._observer.has_say(elsewhere)
+
+
+@needs_weights
 @pytest.mark.parametrize(("confidence", "remembered"), [(0.45, False), (0.7, True)])
 def test_only_a_confident_look_is_remembered(monkeypatch, confidence, remembered):
     engine = ruled(monkeypatch, confidence, SCENE.paths[0][3])
     assert engine.result.found
-    assert engine._observer.has_recalled == remembered
+    assert engine._observer._has_recalled == remembered
+
+
+@needs_weights
+def test_an_object_that_the_network_cannot_outline_is_left_to_fusion(monkeypatch):
+    guess = Observer._guess
+    monkeypatch.setattr(Observer, "_guess", lambda *call: guess(*call)._replace(presence=-5.0))
+    guided, alone = (follow(name, FRAMES) for name in ("guided", "fusion"))
+    assert [(one.box, one.state) for one in guided] == [(one.box, one.state) for one in alone]
 
 
 @needs_weights
@@ -172,14 +228,15 @@ def test_the_search_starts_at_once_unless_the_object_was_being_hidden(monkeypatc
 
 @needs_weights
 @pytest.mark.parametrize("moved", [0, 40], ids=["stopped", "went on"])
-def test_a_jump_is_undone_if_the_object_is_still_on_its_path(moved):
+@pytest.mark.parametrize("taken", [False, True])
+def test_a_jump_is_undone_if_the_object_is_still_on_its_path_and_no_one_elses(moved, taken):
     last, twin = Box(100, 90, 48, 56), Box(240, 20, 48, 56)
     expected, there = last.shifted(40, 0), last.shifted(moved, 0)
     before, after = map(Frame, Scene([[last, there]], noise=2))
     engine = GuidedEngine(GuidedOptions(), before, last)
     engine._fusion.steer(twin)
-    engine._undo_false_jump(after, expected, last)
-    assert engine._fusion.result.box.iou(there) > 0.7
+    engine._undo_false_jump(after, expected, last, [there] if taken else [])
+    assert engine._fusion.result.box.iou(twin if taken else there) > 0.7
 
 
 @needs_weights

@@ -10,12 +10,12 @@ from functools import partial
 import numpy as np
 
 from parttrack.arrays import Floats
-from parttrack.geometry import Box, is_taken
-from parttrack.trackers.avoidance import boxes_in
+from parttrack.geometry import Box
+from parttrack.trackers.avoidance import boxes_in, is_anothers
 from parttrack.trackers.boxes import SMALLEST_SIDE
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
-from parttrack.trackers.fusion.states import FOUND_THRESHOLD, LOST_THRESHOLD
+from parttrack.trackers.fusion.states import DOUBT_THRESHOLD, FOUND_THRESHOLD, LOST_THRESHOLD
 from parttrack.trackers.fusion.stillness import Stillness
 from parttrack.trackers.guided import referee
 from parttrack.trackers.guided.evidence import History, Opinions, rim_weights
@@ -58,7 +58,7 @@ class GuidedEngine:
         alarmed, sighted = hint is not None or jumped or self._is_alarming(before), False
         if looks := self._schedule.is_due(self._urgency(hint, alarmed=alarmed)):
             if hint is None and self.result.found and jumped:
-                self._undo_false_jump(frame, expected, before.box)
+                self._undo_false_jump(frame, expected, before.box, avoid)
             if place := self._place_to_check(frame, avoid, alarmed=alarmed):
                 sighted = self._check(frame, place, avoid)
         earlier, self.result = self.result, self._report()
@@ -67,9 +67,8 @@ class GuidedEngine:
         if looks:
             self._search.note(sighted=sighted)
         self._history.note(self._fusion.result, self.result, looked=looks)
-        self._stillness.note(
-            frame, self.result.box if self.result.state is State.TRACKING else None
-        )
+        is_clear = self.result.state is State.TRACKING and self.result.confidence >= DOUBT_THRESHOLD
+        self._stillness.note(frame, self.result.box if is_clear else None)
 
     def _start_at(self, frame: Frame, box: Box) -> None:
         self._schedule, self._search = Schedule(), Search(box)
@@ -92,12 +91,14 @@ class GuidedEngine:
         now = self._fusion.result
         return now.found and max(map(now.box.iou, usual)) < referee.SAME_OBJECT
 
-    def _undo_false_jump(self, frame: Frame, expected: Box, last: Box) -> None:
+    def _undo_false_jump(
+        self, frame: Frame, expected: Box, last: Box, avoid: Sequence[Box]
+    ) -> None:
         """The network favours what is in the middle of its crop, so it would approve of any
         look-alike that `fusion` jumps to. Ask it first whether the object is on its old path."""
         self._schedule.spend()
         look = self._observer.look(frame, expected)
-        if look and look.recalled.is_clear:
+        if look and look.recalled.is_clear and not is_anothers(look.recalled.box, avoid):
             stayed, landing = look.recalled.box, self._fusion.result.box
             if stayed.iou(landing) < referee.SAME_OBJECT <= max(map(stayed.iou, (expected, last))):
                 self._fusion.steer(_trackable(stayed, frame))
@@ -120,7 +121,7 @@ class GuidedEngine:
         if self.result.found or alarmed:
             return place
         chosen = self._search.next_place(place, lead, frame.bounds, partial(self._scan, frame))
-        return None if chosen and is_taken(chosen, boxes_in(chosen, avoid)) else chosen
+        return chosen if chosen and not is_anothers(chosen, avoid) else None
 
     def _scan(self, frame: Frame, region: Box) -> Floats | None:
         """The network's features say little of colour, so `fusion` adds that."""
@@ -137,33 +138,24 @@ class GuidedEngine:
         """
         self._schedule.spend()
         own, look = self._fusion.result, self._observer.look(frame, place)
-        best = look and self._decide(frame, look, avoid)
-        self._confidence = best.confidence if best else min(own.confidence, self.result.confidence)
-        correction, sighted = 1.0, False
-        if look and best and best.confidence >= self._needed:
-            box = _trackable(best.box, frame)
-            # `fusion` must not be taught its own word, or the look of a neighbour.
-            if own.found and (best.box == own.box or boxes_in(box, avoid)):
-                self._fusion.steer(box)
-            else:
-                self._fusion.adopt(frame, box)
-            if best.confidence >= _WORTH_REMEMBERING:
-                self._learn(frame, look, box)
-            correction = 1 - box.iou(own.box)
-        elif best and best.confidence >= _WORTH_CONFIRMING:
-            sighted = best.box.iou(own.box) < referee.SAME_OBJECT
-            if sighted:
-                self._fusion.steer(_trackable(best.box, frame))
-        self._schedule.adapt(correction, self._confidence)
+        correction, sighted = 0.0, False
+        if look and self._observer.has_say(look) and (best := self._decide(frame, look, avoid)):
+            best = best._replace(box=_trackable(best.box, frame))
+            self._confidence, overlap = best.confidence, best.box.iou(own.box)
+            if best.confidence >= self._needed:
+                self._accept(frame, look, best, avoid)
+                correction = 1 - overlap
+            elif sighted := best.confidence >= _WORTH_CONFIRMING and overlap < referee.SAME_OBJECT:
+                self._fusion.steer(best.box)
+        elif self.result.found or (place == own.box and not is_anothers(place, avoid)):
+            self._confidence = own.confidence  # the look told nothing, so `fusion`'s word stands
+        self._schedule.adapt(correction, self._confidence, found=self._confidence >= self._needed)
         self._fusion_then = self._fusion.result.confidence
         return sighted
 
     def _decide(self, frame: Frame, look: Look, avoid: Sequence[Box]) -> referee.Estimate | None:
         """The best box, or None if the network has taken another tracked object for this one."""
         expected, recalled = self._fusion.result.box, look.recalled.box
-        if not self._observer.has_recalled and not look.recalled.is_clear:
-            # It may be blind to this kind of thing, such as a patch of wall, so it has no say.
-            return referee.Estimate(expected, self._fusion.result.confidence)
         if any(recalled.iou(other) > recalled.iou(expected) for other in boxes_in(recalled, avoid)):
             return None
         boxes = Opinions(expected, recalled, look.prompted.box)
@@ -173,7 +165,20 @@ class GuidedEngine:
         jumps = challenger and challenger.confidence > blend.confidence
         best = challenger if challenger and jumps else blend
         is_new_place = jumps or not self.result.found
-        return None if is_new_place and is_taken(best.box, boxes_in(best.box, avoid)) else best
+        return None if is_new_place and is_anothers(best.box, avoid) else best
+
+    def _accept(
+        self, frame: Frame, look: Look, best: referee.Estimate, avoid: Sequence[Box]
+    ) -> None:
+        box, recalled = best.box, look.recalled
+        is_seen = recalled.quality > 0 and recalled.box.iou(box) >= referee.SAME_OBJECT
+        # `fusion` must not be taught its own word, or the look of a neighbour.
+        if is_seen and not boxes_in(box, avoid):
+            self._fusion.adopt(frame, box)
+        else:
+            self._fusion.steer(box)
+        if best.confidence >= _WORTH_REMEMBERING:
+            self._learn(frame, look, box)
 
     def _learn(self, frame: Frame, look: Look, box: Box) -> None:
         in_frame = frame.bounds.intersection(box.scaled(1.1)).area > box.area * 1.2

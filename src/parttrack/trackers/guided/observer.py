@@ -57,6 +57,8 @@ class Observer:
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
         self._options = options
         self.memory = ObjectMemory()
+        self._has_recalled = False
+        """Whether the network has outlined the object from memory, where it was trusted."""
         self.fit(frame, box)
 
     def fit(self, frame: Frame, box: Box) -> None:
@@ -64,23 +66,22 @@ class Observer:
         network, region = self._network, crop.region_around(box)
         features = network.encode(crop.picture(frame, region, network.size))
         masks = network.segment(features, box=crop.to_grid(box, region, network.size))
-        fits = np.array([_fit(logits, region, box) for logits in masks.logits])
+        seen = box.intersection(frame.bounds)  # what lies beyond the frame is no margin
+        fits = np.array([_fit(logits, region, seen) for logits in masks.logits])
         best = int(np.argmax(fits + _QUALITY_WEIGHT * masks.ious))
         side = len(masks.logits[best])
         # A mask that spreads from a face to the body is cut back to what was asked for.
         limit = _EDGE_SHARPNESS * crop.box_logits(box.scaled(_OVERHANG), region, side)
         logits = np.minimum(masks.logits[best], limit)
-        if _fit(logits, region, box) < _LEAST_FIT:
-            logits = crop.box_logits(box, region, side)
-        found = crop.outline(logits, region, box) or crop.Outline(box, logits)
-        margins = offset_of(box, found.box)
+        if _fit(logits, region, seen) < _LEAST_FIT:
+            logits = crop.box_logits(seen, region, side)
+        found = crop.outline(logits, region, seen) or crop.Outline(seen, logits)
+        margins = offset_of(seen, found.box)
         # Small differences are the hand's error; large ones are meant, so a loose box stays loose.
         self._margins = margins * margins**2 / (margins**2 + _DRAWING_ERROR**2)
         kept = network.memorise(features, found.logits, masks.pointers[best], certain=True)
         self.memory.give(network, kept, box)
         self._signature = Signature(features, found.logits)
-        self.has_recalled = False
-        """Whether the network has since outlined the object from memory, where it was trusted."""
 
     def scan(self, frame: Frame, region: Box) -> Floats | None:
         """How like the object each cell of a grid over `region` is, or None if it is blank."""
@@ -98,6 +99,10 @@ class Observer:
         prompted = self._guess(network.segment(conditioned, box=bare), 0, region, expected)
         return Look(recalled, prompted, ambiguity, features)
 
+    def has_say(self, look: Look) -> bool:
+        """False while the network may be blind to this kind of thing, such as a patch of wall."""
+        return self._has_recalled or look.recalled.is_clear
+
     def learn(self, look: Look, box: Box, *, in_full_view: bool) -> None:
         """Remember the mask that better fits `box`, which is trusted.
 
@@ -109,7 +114,7 @@ class Observer:
             return
         kept = self._network.memorise(look.features, best.logits, best.pointer, certain=True)
         self._signature.learn(look.features, best.logits)
-        self.has_recalled = True
+        self._has_recalled = True
         may_last = in_full_view and min(look.recalled.quality, agreement) >= _LASTING
         self.memory.add(self._network, kept, box, may_last=may_last)
 
