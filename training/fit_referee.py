@@ -7,9 +7,9 @@
 the tracker sees depends on its weights, so record and fit at least twice. `fit` needs PyTorch. It
 prints scores on sequences that were held out, and then writes the weights fitted on all of them.
 
-The shipped weights come from every kind of clip but leaving, relit and zoomed. Record skipping with
-`--frames 200`, and run `training.label_objects` before the kinds that begin with "further", which
-always give the same clips.
+The shipped weights come from every kind of clip but leaving, relit and zoomed. Record clips and
+skipping with `--frames 200`, and run `training.label_objects` before the kinds that begin with
+"further", which always give the same clips.
 """
 
 import argparse
@@ -58,18 +58,19 @@ def region_clips(data, seed, count):
 
 
 def chosen_clips(data, kind, first, count, length):
-    """Most tuning sequences are OTB's, so those in `wild` give more clips each."""
+    """Most tuning sequences are OTB's, so those in `wild` give more undisturbed clips each."""
     if kind == "regions":
         return region_clips(data, first, count)
     if kind.startswith("further"):
         return paired.chosen_clips(data, kind, count, length)
     wild = {one.name for one in clips.sequences(data, ["wild"])}
-    most = WILD_CLIPS * (first + count)
+    times = WILD_CLIPS if kind in ("clips", "fast") else 1
+    most = times * (first + count)
     every = paired.chosen_clips(data, kind.replace("restyled", "clips"), most, length)
     chosen = (
         clip
         for number, clip in enumerate(every)
-        if first <= number % most // (WILD_CLIPS if clip.sequence in wild else 1) < first + count
+        if first <= number % most // (times if clip.sequence in wild else 1) < first + count
     )
     return map(restyled, chosen) if kind == "restyled" else chosen
 
