@@ -7,9 +7,9 @@
 the tracker sees depends on its weights, so record and fit at least twice. `fit` needs PyTorch. It
 prints scores on sequences that were held out, and then writes the weights fitted on all of them.
 
-The shipped weights come from every kind of clip but leaving, relit and zoomed. Record clips and
-skipping with `--frames 200`, and run `training.label_objects` before the kinds that begin with
-"further", which always give the same clips.
+The shipped weights come from every kind of clip but leaving, relit and zoomed. Record skipping with
+`--frames 200`, and run `training.label_objects` before the kinds that begin with "further", which
+always give the same clips.
 """
 
 import argparse
@@ -32,9 +32,8 @@ STEPS, FOLDS = 200, 4
 CONFIDENCE_DECAY, SHARE_DECAY = 3e-4, 7e-4
 MODELS = ("agreed", "disputed")
 WILD_CLIPS = 3
-# Further objects are as new to `fusion` as a user's. Disturbed clips are harsher than real video,
-# but partial occlusion is common in it and rare in the tuning sequences.
-IMPORTANCE = {"clips": 1, "fast": 1, "further": 2, "covered": 2, "skipping": 0.6}
+# Further objects are as new to `fusion` as a user's. Disturbed clips are harsher than real video.
+IMPORTANCE = {"clips": 1, "fast": 1, "further": 2, "covered": 0.5}
 DISTURBED_IMPORTANCE = 0.3
 BOX_WEIGHT = 1.5  # of the blended box's IoU, against the confidences' cross-entropy
 

@@ -138,7 +138,7 @@ class GuidedEngine:
         """
         self._schedule.spend()
         own, look = self._fusion.result, self._observer.look(frame, place)
-        correction, sighted = 0.0, False
+        correction, sighted = 1.0, False
         if look and self._observer.has_say(look) and (best := self._decide(frame, look, avoid)):
             best = best._replace(box=_trackable(best.box, frame))
             self._confidence, overlap = best.confidence, best.box.iou(own.box)
@@ -148,8 +148,9 @@ class GuidedEngine:
             elif sighted := best.confidence >= _WORTH_CONFIRMING and overlap < referee.SAME_OBJECT:
                 self._fusion.steer(best.box)
         elif self.result.found or (place == own.box and not is_anothers(place, avoid)):
-            self._confidence = own.confidence  # the look told nothing, so `fusion`'s word stands
-        self._schedule.adapt(correction, self._confidence, found=self._confidence >= self._needed)
+            # The look told nothing, so `fusion`'s word stands.
+            self._confidence, correction = own.confidence, 0.0 if own.found else 1.0
+        self._schedule.adapt(correction, self._confidence)
         self._fusion_then = self._fusion.result.confidence
         return sighted
 

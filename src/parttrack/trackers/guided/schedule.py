@@ -5,10 +5,10 @@ from enum import Enum
 LOOKS_PER_FRAME = 1 / 3
 """The most, in the long run."""
 _MOST_SAVED = 24.0  # looks
-_STEADY_GAP, _LONGEST_GAP = round(1 / LOOKS_PER_FRAME), 24  # frames
+_SHORTEST_GAP, _LONGEST_GAP = 3, 16  # frames
 _LONGEST_SAVING = 7  # frames for which looks are given up to save for greater needs
 _GAP_TIMES_ERROR = 1.3
-_ERROR_PER_CUBED_DOUBT = 5.0  # slight doubt is usual; grave doubt needs a look on every frame
+_ERROR_PER_DOUBT = 0.4
 
 
 class Urgency(Enum):
@@ -24,7 +24,7 @@ class Urgency(Enum):
 class Schedule:
     def __init__(self) -> None:
         self._saved = _MOST_SAVED
-        self._gap, self._waited = _STEADY_GAP, 0
+        self._gap, self._waited = _SHORTEST_GAP, 0
 
     def advance(self) -> None:
         self._saved = min(self._saved + LOOKS_PER_FRAME, _MOST_SAVED)
@@ -38,8 +38,8 @@ class Schedule:
     def spend(self) -> None:
         self._saved, self._waited = self._saved - 1, 0
 
-    def adapt(self, correction: float, confidence: float, *, found: bool) -> None:
+    def adapt(self, correction: float, confidence: float) -> None:
         """A look moved the box by `correction`, one minus an IoU. So, likely, will the next."""
-        error = max(correction, _ERROR_PER_CUBED_DOUBT * (1 - confidence) ** 3, 0.01)
-        gap = min(max(round(_GAP_TIMES_ERROR / error), 1), 2 * self._gap, _LONGEST_GAP)
-        self._gap = gap if found else _STEADY_GAP  # a search may be long, so it spares the savings
+        error = max(correction, _ERROR_PER_DOUBT * (1 - confidence), 0.01)
+        gap = min(_GAP_TIMES_ERROR / error, 2 * self._gap, _LONGEST_GAP)
+        self._gap = max(round(gap), _SHORTEST_GAP)
