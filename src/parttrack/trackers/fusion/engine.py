@@ -99,6 +99,15 @@ class FusionEngine:
         self.steer(box)
         self._appearance.adopt(self._lighting.undone(frame), box)
 
+    def search_beside(self, frame: Frame, taken: Box) -> tuple[Box, float]:
+        """Search as if lost, and learn nothing: the best place but `taken`, and its confidence."""
+        frame = self._lighting.undone(frame)
+        status = self._status = self._status.after(0.0, at_edge=False)
+        near = self._search.near(frame, self._motion.box.centred_on(taken), status, [taken])
+        other = self._search.elsewhere(frame, near, status, [taken])
+        best = max(near, other or near, key=lambda one: one.confidence)
+        return best.box, best.confidence
+
     def appearance_score(self, frame: Frame, box: Box) -> float:
         """The confidence that `box` would get if the object were expected there."""
         return self._search.confidence_at(self._lighting.undone(frame), box)

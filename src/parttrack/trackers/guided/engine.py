@@ -21,6 +21,7 @@ from parttrack.trackers.guided import referee
 from parttrack.trackers.guided.evidence import History, Opinions, rim_weights
 from parttrack.trackers.guided.observer import Look, Observer
 from parttrack.trackers.guided.options import GuidedOptions
+from parttrack.trackers.guided.probation import Models, Probation
 from parttrack.trackers.guided.schedule import Schedule, Urgency
 from parttrack.trackers.guided.search import Search
 from parttrack.trackers.result import Part, Result, State
@@ -37,6 +38,8 @@ _FIRST_CONFIDENCE = 0.85
 
 class GuidedEngine:
     result: Result
+    _history: History
+    _probation: Probation | None
 
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
         self._observer = Observer(options, frame, box)
@@ -61,18 +64,25 @@ class GuidedEngine:
                 self._undo_false_jump(frame, expected, before.box, avoid)
             if place := self._place_to_check(frame, avoid, alarmed=alarmed):
                 sighted = self._check(frame, place, avoid)
+        if hint is None:
+            self._hear_rival(frame, avoid)
         earlier, self.result = self.result, self._report()
         if earlier.found and not self.result.found:
             self._note_loss(earlier)
         if looks:
             self._search.note(sighted=sighted)
         self._history.note(self._fusion.result, self.result, looked=looks)
-        is_clear = self.result.state is State.TRACKING and self.result.confidence >= DOUBT_THRESHOLD
-        self._stillness.note(frame, self.result.box if is_clear else None)
+        if hint and self.result.found:
+            self._probation = None  # the caller has said which thing is meant
+        else:
+            self._note_trouble(earlier, jumped=self._has_jumped(before.box, expected))
+        may_rest = self._is_clear and not self._probation
+        self._stillness.note(frame, self.result.box if may_rest else None)
 
     def _start_at(self, frame: Frame, box: Box) -> None:
         self._schedule, self._search = Schedule(), Search(box)
         self._stillness = Stillness(frame, box)
+        self._probation = None
         self._history = History(box, self._observer.memory)
         self._confidence = self._fusion_then = _FIRST_CONFIDENCE
         self.result = self._fusion.result
@@ -81,6 +91,10 @@ class GuidedEngine:
     def _fusion_trend(self) -> float:
         """`fusion`'s confidence, relative to that at the last look."""
         return (self._fusion.result.confidence + _TREND_FLOOR) / (self._fusion_then + _TREND_FLOOR)
+
+    @property
+    def _is_clear(self) -> bool:
+        return self.result.state is State.TRACKING and self.result.confidence >= DOUBT_THRESHOLD
 
     @property
     def _needed(self) -> float:
@@ -111,7 +125,9 @@ class GuidedEngine:
         return self.result.found and (not now.found or self._fusion_trend < _ALARMING_TREND)
 
     def _urgency(self, hint: Box | None, *, alarmed: bool) -> Urgency:
-        if self.result.found and hint is None:
+        if hint:
+            return Urgency.RESCUE
+        if self.result.found:
             return Urgency.ALARM if alarmed else Urgency.ROUTINE
         return Urgency.RESCUE if alarmed else self._search.urgency(self._history.frames_lost)
 
@@ -140,13 +156,7 @@ class GuidedEngine:
         own, look = self._fusion.result, self._observer.look(frame, place)
         correction, sighted = 1.0, False
         if look and self._observer.has_say(look) and (best := self._decide(frame, look, avoid)):
-            best = best._replace(box=_trackable(best.box, frame))
-            self._confidence, overlap = best.confidence, best.box.iou(own.box)
-            if best.confidence >= self._needed:
-                self._accept(frame, look, best, avoid)
-                correction = 1 - overlap
-            elif sighted := best.confidence >= _WORTH_CONFIRMING and overlap < referee.SAME_OBJECT:
-                self._fusion.steer(best.box)
+            correction, sighted = self._obey(frame, look, best, avoid)
         elif self.result.found or (place == own.box and not is_anothers(place, avoid)):
             # The look told nothing, so `fusion`'s word stands.
             self._confidence, correction = own.confidence, 0.0 if own.found else 1.0
@@ -167,6 +177,20 @@ class GuidedEngine:
         best = challenger if challenger and jumps else blend
         is_new_place = jumps or not self.result.found
         return None if is_new_place and is_anothers(best.box, avoid) else best
+
+    def _obey(
+        self, frame: Frame, look: Look, best: referee.Estimate, avoid: Sequence[Box]
+    ) -> tuple[float, bool]:
+        """Act on a ruling. Returns how much it corrected the box, and whether it is a sighting."""
+        best = best._replace(box=_trackable(best.box, frame))
+        self._confidence, overlap = best.confidence, best.box.iou(self._fusion.result.box)
+        if best.confidence >= self._needed:
+            self._accept(frame, look, best, avoid)
+            return 1 - overlap, False
+        sighted = best.confidence >= _WORTH_CONFIRMING and overlap < referee.SAME_OBJECT
+        if sighted:
+            self._fusion.steer(best.box)
+        return 1.0, sighted
 
     def _accept(
         self, frame: Frame, look: Look, best: referee.Estimate, avoid: Sequence[Box]
@@ -192,6 +216,23 @@ class GuidedEngine:
         self._history.fall_back()
         place = self._history.trusted_box.centred_on(last.box)
         self._search = Search(place, was_hidden=last.state is State.OCCLUDED)
+
+    def _note_trouble(self, earlier: Result, *, jumped: bool) -> None:
+        if self._probation and self._probation.is_over:
+            self._probation = None
+        if not self._probation and (jumped or not self._is_clear):
+            models = Models(self._fusion, self._observer, self._history)
+            self._probation = Probation(models, earlier.box)
+        if self._probation:
+            self._probation.note(self.result, jumped=jumped)
+
+    def _hear_rival(self, frame: Frame, avoid: Sequence[Box]) -> None:
+        """If the box is on the wrong thing, all that was learned of that thing is dropped too."""
+        probation, held = self._probation, self._fusion.result.box
+        if probation and (rival := probation.rival(frame, held, avoid)):
+            self._fusion, self._observer, self._history = probation.earlier_models()
+            self._fusion.steer(rival)
+            self._check(frame, rival, avoid)
 
     def _report(self) -> Result:
         own = self._fusion.result

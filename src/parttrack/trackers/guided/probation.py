@@ -1,0 +1,116 @@
+"""A second chance after trouble: the models as they were before it go on looking for the object.
+
+A tracker that takes the wrong thing learns it, and is soon as sure of it as it was of the right
+one. Models that have learned nothing since can still tell the two apart, once both are in view.
+"""
+
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import NamedTuple
+
+import numpy as np
+
+from parttrack.geometry import Box
+from parttrack.trackers.avoidance import is_anothers
+from parttrack.trackers.fusion.engine import FusionEngine
+from parttrack.trackers.fusion.motion import distance
+from parttrack.trackers.fusion.states import FOUND_THRESHOLD
+from parttrack.trackers.guided.evidence import History
+from parttrack.trackers.guided.observer import Observer
+from parttrack.trackers.result import Result, State
+from parttrack.vision.frame import Frame
+
+_AFTER_DOUBT, _AFTER_LEAP = 60, 150  # frames on which the object is found
+_SEARCH_GAP = 3  # frames
+_PROMISING = 0.25  # a confidence, from which a place is examined again on the next frame
+# The log odds that a rival is the object, rounded from a logistic fit on the tuning clips.
+_PRIOR, _DISTANCE_WEIGHT = 1.1, 3.6
+_APPEARANCE_WEIGHT, _PRESENCE_WEIGHT, _FIT_WEIGHT = 5.0, 0.3, 1.8
+_MOST_APPEARANCE, _MOST_PRESENCE = 0.25, 5.0  # so that looks alone cannot outweigh any distance
+_WORTH_A_LOOK, _CONVINCING = -1.5, 1.5  # log odds
+
+
+class Models(NamedTuple):
+    """All that has been learned of one object."""
+
+    fusion: FusionEngine
+    observer: Observer
+    history: History
+
+
+class Probation:
+    """Lasts from a doubt, a jump or a loss until the object has been followed for a while."""
+
+    def __init__(self, models: Models, last: Box) -> None:
+        """`last` is where the object was before the trouble."""
+        self._models = deepcopy(models)
+        self._models.observer.forget_recent()
+        self._models.fusion.steer(last)
+        self._last, self._state, self._has_followed = last, State.TRACKING, False
+        self._frames_left, self._wait, self._comparisons = _AFTER_DOUBT, 0, 0
+        self._longest_leap = 0.0
+        """In sizes of the object. The further the box has leapt, the further off a rival may be."""
+        self._rival_odds = 0.0
+        """Summed over comparisons and never below 0, so that one odd frame does not decide."""
+
+    @property
+    def is_over(self) -> bool:
+        return self._frames_left <= 0
+
+    def note(self, result: Result, *, jumped: bool) -> None:
+        """Take each frame's result."""
+        if result.found:
+            if jumped or self._state is State.LOST:
+                self._longest_leap = max(self._longest_leap, distance(result.box, self._last))
+                self._frames_left = _AFTER_LEAP
+            self._last, self._has_followed = result.box, True
+            self._frames_left -= 1
+        self._state = result.state
+
+    def rival(self, frame: Frame, held: Box, avoid: Sequence[Box]) -> Box | None:
+        """Another place that the earlier models clearly prefer to the `held` box, if any."""
+        # Half hidden, the object would lose to any look-alike. But a leap may have landed on
+        # something else, whose strange parts only seem hidden.
+        is_excused = self._state is State.OCCLUDED and not self._longest_leap
+        if is_excused or not (box := self._candidate(frame, held)):
+            return None
+        if is_anothers(box, avoid) or (odds := self._fusion_odds(frame, box, held)) < _WORTH_A_LOOK:
+            self._wait = _SEARCH_GAP
+            return None
+        self._wait, self._comparisons = _SEARCH_GAP + self._comparisons, self._comparisons + 1
+        self._rival_odds = max(self._rival_odds + odds + self._network_odds(frame, box, held), 0.0)
+        if self._rival_odds < _CONVINCING:
+            return None
+        self._last, self._longest_leap, self._rival_odds = box, 0.0, 0.0
+        return box
+
+    def earlier_models(self) -> Models:
+        """A copy, since the rival is on probation in its turn."""
+        return deepcopy(self._models)
+
+    def _candidate(self, frame: Frame, held: Box) -> Box | None:
+        self._wait -= 1
+        if self._wait > 0 or not self._has_followed:  # until then, the usual search is the same
+            return None
+        box, confidence = self._models.fusion.search_beside(frame, held)
+        self._wait = 1 if confidence > _PROMISING else _SEARCH_GAP
+        return box if confidence >= FOUND_THRESHOLD else None
+
+    def _fusion_odds(self, frame: Frame, rival: Box, held: Box) -> float:
+        theirs, ours = (self._models.fusion.appearance_score(frame, one) for one in (rival, held))
+        lead = float(np.clip(theirs - ours, -_MOST_APPEARANCE, _MOST_APPEARANCE))
+        away = distance(held, rival) / (1 + 2 * self._longest_leap)
+        return _PRIOR + _APPEARANCE_WEIGHT * lead - _DISTANCE_WEIGHT * math.log1p(away)
+
+    def _network_odds(self, frame: Frame, rival: Box, held: Box) -> float:
+        presence, fit = np.subtract(self._recognition(frame, rival), self._recognition(frame, held))
+        presence = np.clip(presence, -_MOST_PRESENCE, _MOST_PRESENCE)
+        return float(_PRESENCE_WEIGHT * presence + _FIT_WEIGHT * fit)
+
+    def _recognition(self, frame: Frame, box: Box) -> tuple[float, float]:
+        """The network's presence around `box`, and how well the mask that it recalls fits it."""
+        if not (look := self._models.observer.look(frame, box)):
+            return 0.0, 0.0
+        recalled = look.recalled
+        return recalled.presence, recalled.box.iou(box) if recalled.quality else 0.0
