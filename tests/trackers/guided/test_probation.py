@@ -10,6 +10,7 @@ from parttrack.trackers.guided.engine import GuidedEngine
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.probation import Probation
 from parttrack.trackers.guided.referee import Estimate
+from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 
 pytestmark = pytest.mark.usefixtures("weights")
@@ -57,6 +58,73 @@ def test_a_probation_survives_pickling():
 def test_a_wrong_thing_that_is_perfectly_still_does_not_end_the_search():
     scene = Scene([SCENE.paths[0], hidden([OTHER[0]] * 50, range(GONE))])
     assert last_box(misled(scene), scene).iou(OBJECT[-1]) > 0.8
+
+
+def test_a_takeover_that_the_referee_refuses_changes_nothing(monkeypatch):
+    engine = misled(SCENE)
+    models, confidence = engine._models, engine._confidence
+    monkeypatch.setattr(Probation, "rival", lambda *_: OBJECT[BACK])
+    monkeypatch.setattr(engine, "_decide", lambda *_: Estimate(OBJECT[BACK], 0.1))
+    engine._hear_rival(Frame(SCENE[BACK]), [])
+    assert (engine._models, engine._confidence) == (models, confidence)
+
+
+def test_a_twin_that_is_merely_as_good_does_not_take_the_box():
+    there = Box(250, 160, 40, 44)
+    scene = Scene([[Box(20, 30, 40, 44)] * 5 + [None] * 3 + [there] * 52], noise=2)
+    engine = GuidedEngine(GuidedOptions(), Frame(scene[0]), scene.paths[0][0])
+    for number in range(1, len(scene)):
+        picture = scene[number]
+        if number >= 25:
+            picture[160:204, 195:235] = picture[160:204, 250:290]
+        engine.update(Frame(picture), None, [])
+    assert engine._probation._comparisons >= 3
+    assert engine.result.box.iou(there) > 0.8
+
+
+def probation_after(*steps):
+    """A probation that has been told of these states and boxes, each a jump if it has moved."""
+    last = OBJECT[0]
+    probation = Probation(GuidedEngine(GuidedOptions(), Frame(SCENE[0]), last)._models, last)
+    for state, box in steps:
+        probation.note(Result(box, state, 0.5, ()), jumped=not box.iou(last))
+        last = box
+    return probation
+
+
+HERE, NUDGED, AWAY = OBJECT[0], OBJECT[1], OTHER[0]
+
+
+@pytest.mark.parametrize(
+    ("steps", "excused"),
+    [
+        ([(State.OCCLUDED, HERE)], True),
+        ([(State.OCCLUDED, HERE), (State.LOST, HERE)], True),
+        ([(State.LOST, HERE), (State.OCCLUDED, NUDGED)], True),
+        ([(State.OCCLUDED, HERE)] + [(State.LOST, HERE)] * 20, False),
+        ([(State.LOST, HERE), (State.OCCLUDED, AWAY)], False),
+        ([(State.TRACKING, AWAY)] * 20 + [(State.OCCLUDED, AWAY)], True),
+        ([(State.OCCLUDED, HERE), (State.TRACKING, HERE)], False),
+    ],
+)
+def test_an_object_that_is_hidden_where_it_was_is_not_compared(monkeypatch, steps, excused):
+    probation, searches = probation_after(*steps), []
+    monkeypatch.setattr(probation, "_candidate", lambda *call: searches.append(call))
+    probation.rival(Frame(SCENE[1]), HERE, [])
+    assert bool(searches) != excused
+
+
+def test_endless_jumps_do_not_keep_old_models_for_ever():
+    steps = [(State.TRACKING, HERE)] * 100 + [(State.TRACKING, AWAY)] * 100
+    assert not probation_after(*steps).is_over
+    assert probation_after(*steps, *steps).is_over
+
+
+def test_a_hint_ends_the_probation_even_if_nothing_is_found_there():
+    engine = misled(SCENE)
+    engine.update(Frame(Scene([[None]])[0]), OTHER[BACK], [])
+    assert not engine.result.found
+    assert engine._probation is None
 
 
 def test_another_tracked_object_is_no_rival():

@@ -72,7 +72,7 @@ class GuidedEngine:
         if looks:
             self._search.note(sighted=sighted)
         self._history.note(self._fusion.result, self.result, looked=looks)
-        if hint and self.result.found:
+        if hint:
             self._probation = None  # the caller has said which thing is meant
         else:
             self._note_trouble(earlier, jumped=self._has_jumped(before.box, expected))
@@ -91,6 +91,10 @@ class GuidedEngine:
     def _fusion_trend(self) -> float:
         """`fusion`'s confidence, relative to that at the last look."""
         return (self._fusion.result.confidence + _TREND_FLOOR) / (self._fusion_then + _TREND_FLOOR)
+
+    @property
+    def _models(self) -> Models:
+        return Models(self._fusion, self._observer, self._history)
 
     @property
     def _is_clear(self) -> bool:
@@ -221,18 +225,23 @@ class GuidedEngine:
         if self._probation and self._probation.is_over:
             self._probation = None
         if not self._probation and (jumped or not self._is_clear):
-            models = Models(self._fusion, self._observer, self._history)
-            self._probation = Probation(models, earlier.box)
+            self._probation = Probation(self._models, earlier.box)
         if self._probation:
             self._probation.note(self.result, jumped=jumped)
 
     def _hear_rival(self, frame: Frame, avoid: Sequence[Box]) -> None:
         """If the box is on the wrong thing, all that was learned of that thing is dropped too."""
         probation, held = self._probation, self._fusion.result.box
-        if probation and (rival := probation.rival(frame, held, avoid)):
-            self._fusion, self._observer, self._history = probation.earlier_models()
-            self._fusion.steer(rival)
-            self._check(frame, rival, avoid)
+        if not probation or not (rival := probation.rival(frame, held, avoid)):
+            return
+        models, confidences = self._models, (self._confidence, self._fusion_then)
+        self._fusion, self._observer, self._history = probation.earlier_models()
+        self._history.frames_lost = models.history.frames_lost
+        self._fusion.steer(rival)
+        self._check(frame, rival, avoid)
+        if self._confidence < self._needed:  # the referee has the last word
+            self._fusion, self._observer, self._history = models
+            self._confidence, self._fusion_then = confidences
 
     def _report(self) -> Result:
         own = self._fusion.result

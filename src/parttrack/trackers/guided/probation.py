@@ -21,11 +21,13 @@ from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 
-_AFTER_DOUBT, _AFTER_LEAP = 60, 150  # frames on which the object is found
-_SEARCH_GAP = 3  # frames
+_AFTER_DOUBT, _AFTER_LEAP, _LONGEST = 60, 150, 300  # frames on which the object is found
+_SAME_PLACE = 0.5  # sizes of the object
+_SEARCH_GAP, _BRIEF_LOSS, _VIEWS_AFTER_LEAP = 3, 10, 10  # frames
 _PROMISING = 0.25  # a confidence, from which a place is examined again on the next frame
 # The log odds that a rival is the object, rounded from a logistic fit on the tuning clips.
 _PRIOR, _DISTANCE_WEIGHT = 1.1, 3.6
+_HIGHEST_PRIOR = -0.2  # or a twin that is merely as good would win by being there
 _APPEARANCE_WEIGHT, _PRESENCE_WEIGHT, _FIT_WEIGHT = 5.0, 0.3, 1.8
 _MOST_APPEARANCE, _MOST_PRESENCE = 0.25, 5.0  # so that looks alone cannot outweigh any distance
 _WORTH_A_LOOK, _CONVINCING = -1.5, 1.5  # log odds
@@ -47,8 +49,9 @@ class Probation:
         self._models = deepcopy(models)
         self._models.observer.forget_recent()
         self._models.fusion.steer(last)
-        self._last, self._state, self._has_followed = last, State.TRACKING, False
-        self._frames_left, self._wait, self._comparisons = _AFTER_DOUBT, 0, 0
+        self._last, self._state = last, State.TRACKING
+        self._frames_found, self._length = 0, _AFTER_DOUBT
+        self._frames_lost = self._views_owed = self._wait = self._comparisons = 0
         self._longest_leap = 0.0
         """In sizes of the object. The further the box has leapt, the further off a rival may be."""
         self._rival_odds = 0.0
@@ -56,24 +59,20 @@ class Probation:
 
     @property
     def is_over(self) -> bool:
-        return self._frames_left <= 0
+        return self._frames_found >= self._length
 
     def note(self, result: Result, *, jumped: bool) -> None:
         """Take each frame's result."""
         if result.found:
             if jumped or self._state is State.LOST:
-                self._longest_leap = max(self._longest_leap, distance(result.box, self._last))
-                self._frames_left = _AFTER_LEAP
-            self._last, self._has_followed = result.box, True
-            self._frames_left -= 1
-        self._state = result.state
+                self._note_leap(distance(result.box, self._last))
+            self._views_owed -= result.state is State.TRACKING
+            self._last, self._frames_found = result.box, self._frames_found + 1
+        self._state, self._frames_lost = result.state, 0 if result.found else self._frames_lost + 1
 
     def rival(self, frame: Frame, held: Box, avoid: Sequence[Box]) -> Box | None:
         """Another place that the earlier models clearly prefer to the `held` box, if any."""
-        # Half hidden, the object would lose to any look-alike. But a leap may have landed on
-        # something else, whose strange parts only seem hidden.
-        is_excused = self._state is State.OCCLUDED and not self._longest_leap
-        if is_excused or not (box := self._candidate(frame, held)):
+        if self._is_excused or not (box := self._candidate(frame, held)):
             return None
         if is_anothers(box, avoid) or (odds := self._fusion_odds(frame, box, held)) < _WORTH_A_LOOK:
             self._wait = _SEARCH_GAP
@@ -89,9 +88,22 @@ class Probation:
         """A copy, since the rival is on probation in its turn."""
         return deepcopy(self._models)
 
+    @property
+    def _is_excused(self) -> bool:
+        """Hidden, the object would lose to any look-alike. But a leap may have landed on
+        something else, whose strange parts only seem hidden, so it must first be seen whole."""
+        is_hidden = self._state is not State.TRACKING and self._frames_lost <= _BRIEF_LOSS
+        return is_hidden and self._views_owed <= 0
+
+    def _note_leap(self, sizes: float) -> None:
+        self._longest_leap = max(self._longest_leap, sizes)
+        self._length = min(self._frames_found + _AFTER_LEAP, _LONGEST)
+        if sizes >= _SAME_PLACE:
+            self._views_owed = _VIEWS_AFTER_LEAP
+
     def _candidate(self, frame: Frame, held: Box) -> Box | None:
         self._wait -= 1
-        if self._wait > 0 or not self._has_followed:  # until then, the usual search is the same
+        if self._wait > 0 or not self._frames_found:  # until then, the usual search is the same
             return None
         box, confidence = self._models.fusion.search_beside(frame, held)
         self._wait = 1 if confidence > _PROMISING else _SEARCH_GAP
@@ -101,7 +113,8 @@ class Probation:
         theirs, ours = (self._models.fusion.appearance_score(frame, one) for one in (rival, held))
         lead = float(np.clip(theirs - ours, -_MOST_APPEARANCE, _MOST_APPEARANCE))
         away = distance(held, rival) / (1 + 2 * self._longest_leap)
-        return _PRIOR + _APPEARANCE_WEIGHT * lead - _DISTANCE_WEIGHT * math.log1p(away)
+        prior = min(_PRIOR - _DISTANCE_WEIGHT * math.log1p(away), _HIGHEST_PRIOR)
+        return prior + _APPEARANCE_WEIGHT * lead
 
     def _network_odds(self, frame: Frame, rival: Box, held: Box) -> float:
         presence, fit = np.subtract(self._recognition(frame, rival), self._recognition(frame, held))
