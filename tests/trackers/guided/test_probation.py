@@ -7,6 +7,7 @@ import pytest
 from parttrack import Box
 from parttrack.synthetic import Scene, glide, hidden
 from parttrack.trackers.guided.engine import GuidedEngine
+from parttrack.trackers.guided.models import Models
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.probation import Probation
 from parttrack.trackers.guided.referee import Estimate
@@ -28,7 +29,7 @@ def misled(scene):
         with pytest.MonkeyPatch.context() as patch:
             if number >= GONE:
                 ruling = Estimate(scene.paths[1][number], 0.7)
-                patch.setattr(engine, "_decide", lambda *_, ruling=ruling: ruling)
+                patch.setattr(Models, "_decide", lambda *_, ruling=ruling: ruling)
             engine.update(Frame(scene[number]), None, [])
     assert engine.result.found
     assert engine.result.box.iou(scene.paths[1][BACK - 1]) > 0.7
@@ -47,7 +48,7 @@ def test_the_box_goes_back_to_the_object_when_it_returns():
 
 
 def test_it_is_the_probation_that_brings_it_back(monkeypatch):
-    monkeypatch.setattr(Probation, "rival", lambda *_: None)
+    monkeypatch.setattr(Probation, "takeover", lambda *_: None)
     assert last_box(misled(SCENE)).iou(OTHER[-1]) > 0.7
 
 
@@ -60,13 +61,19 @@ def test_a_wrong_thing_that_is_perfectly_still_does_not_end_the_search():
     assert last_box(misled(scene), scene).iou(OBJECT[-1]) > 0.8
 
 
-def test_a_takeover_that_the_referee_refuses_changes_nothing(monkeypatch):
+def test_a_takeover_that_the_referee_refuses_keeps_the_models_and_the_leap(monkeypatch):
     engine = misled(SCENE)
-    models, confidence = engine._models, engine._confidence
-    monkeypatch.setattr(Probation, "rival", lambda *_: OBJECT[BACK])
-    monkeypatch.setattr(engine, "_decide", lambda *_: Estimate(OBJECT[BACK], 0.1))
-    engine._hear_rival(Frame(SCENE[BACK]), [])
-    assert (engine._models, engine._confidence) == (models, confidence)
+    models, probation = engine._models, engine._probation
+    kept = models.fusion.result, models.confidence, probation._longest_leap, probation._last
+    monkeypatch.setattr(Probation, "_rival", lambda *_: OBJECT[BACK])
+    monkeypatch.setattr(Models, "_decide", lambda *_: Estimate(OBJECT[BACK], 0.1))
+    assert probation.takeover(Frame(SCENE[BACK]), models, []) is None
+    assert (
+        models.fusion.result,
+        models.confidence,
+        probation._longest_leap,
+        probation._last,
+    ) == kept
 
 
 def test_a_twin_that_is_merely_as_good_does_not_take_the_box():
@@ -85,7 +92,7 @@ def test_a_twin_that_is_merely_as_good_does_not_take_the_box():
 def probation_after(*steps):
     """A probation that has been told of these states and boxes, each a jump if it has moved."""
     last = OBJECT[0]
-    probation = Probation(GuidedEngine(GuidedOptions(), Frame(SCENE[0]), last)._models, last)
+    probation = Probation(Models(GuidedOptions(), Frame(SCENE[0]), last), last)
     for state, box in steps:
         probation.note(Result(box, state, 0.5, ()), jumped=not box.iou(last))
         last = box
@@ -110,7 +117,11 @@ HERE, NUDGED, AWAY = OBJECT[0], OBJECT[1], OTHER[0]
 def test_an_object_that_is_hidden_where_it_was_is_not_compared(monkeypatch, steps, excused):
     probation, searches = probation_after(*steps), []
     monkeypatch.setattr(probation, "_candidate", lambda *call: searches.append(call))
-    probation.rival(Frame(SCENE[1]), HERE, [])
+    current = Models(GuidedOptions(), Frame(SCENE[0]), HERE)
+    for state, box in steps:
+        result = Result(box, state, 0.5, ())
+        current.history.note(result, result, looked=False)
+    probation.takeover(Frame(SCENE[1]), current, [])
     assert bool(searches) != excused
 
 

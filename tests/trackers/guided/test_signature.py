@@ -7,7 +7,7 @@ from parttrack import Box
 from parttrack.sam2 import Features
 from parttrack.synthetic import Scene
 from parttrack.trackers.guided.crop import coverage
-from parttrack.trackers.guided.engine import GuidedEngine
+from parttrack.trackers.guided.models import Models
 from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.signature import Signature
@@ -21,7 +21,7 @@ BEFORE, AFTER = map(Frame, Scene(PATHS, size=(480, 480), noise=2))
 @pytest.mark.usefixtures("weights")
 @pytest.mark.parametrize("path", PATHS)
 def test_a_scan_of_the_whole_frame_peaks_on_the_object(path):
-    likeness = GuidedEngine(GuidedOptions(), BEFORE, path[0])._scan(AFTER, AFTER.bounds)
+    likeness = Models(GuidedOptions(), BEFORE, path[0]).scan(AFTER, AFTER.bounds)
     row, column = (np.array(np.unravel_index(likeness.argmax(), likeness.shape)) + 0.5) * 480 / 14
     assert (column, row) == pytest.approx(path[1].centre, abs=480 / 14)
 

@@ -13,6 +13,7 @@ from parttrack.adapters import OpenCVTracker
 from parttrack.synthetic import Scene, glide, hidden
 from parttrack.trackers.fusion.appearance import AppearanceModel
 from parttrack.trackers.guided.engine import GuidedEngine
+from parttrack.trackers.guided.models import Models
 from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.referee import Estimate
@@ -129,7 +130,7 @@ def test_steady_motion_needs_few_looks_however_fast(monkeypatch):
 def ruled(monkeypatch, confidence, box=START, avoid=()):
     """An engine just after its first look, at which the referee gave this ruling."""
     engine = GuidedEngine(GuidedOptions(), Frame(FRAMES[0]), Box(*START))
-    monkeypatch.setattr(engine, "_decide", lambda *_: Estimate(Box(*box), confidence))
+    monkeypatch.setattr(Models, "_decide", lambda *_: Estimate(Box(*box), confidence))
     for frame in FRAMES[1:4]:
         engine.update(Frame(frame), None, avoid)
     return engine
@@ -171,7 +172,7 @@ def test_a_mask_on_a_neighbour_does_not_keep_the_object_lost(monkeypatch):
 def test_a_still_picture_ends_the_looks_only_if_the_box_is_trusted(monkeypatch, confidence, rests):
     engine, rulings = ruled(monkeypatch, confidence, SCENE.paths[0][3]), []
     ruling = Estimate(engine.result.box, confidence)
-    monkeypatch.setattr(engine, "_decide", lambda *_: rulings.append(ruling) or ruling)
+    monkeypatch.setattr(Models, "_decide", lambda *_: rulings.append(ruling) or ruling)
     for _ in range(14):
         engine.update(Frame(FRAMES[3]), None, [])
     assert (len(rulings) <= 1) == rests
@@ -181,9 +182,9 @@ def test_a_still_picture_ends_the_looks_only_if_the_box_is_trusted(monkeypatch, 
 def test_a_correction_leaves_the_network_its_say(monkeypatch):
     engine = ruled(monkeypatch, 0.7, SCENE.paths[0][3])
     engine.correct(Frame(FRAMES[3]), Box(*SCENE.paths[0][3]))
-    elsewhere = engine._observer.look(Frame(FRAMES[3]), Box(10, 10, 20, 20))
+    elsewhere = engine._models.observer.look(Frame(FRAMES[3]), Box(10, 10, 20, 20))
     assert not elsewhere.recalled.is_clear
-    assert engine._observer.has_say(elsewhere)
+    assert engine._models.observer.has_say(elsewhere)
 
 
 @needs_weights
@@ -191,7 +192,7 @@ def test_a_correction_leaves_the_network_its_say(monkeypatch):
 def test_only_a_confident_look_is_remembered(monkeypatch, confidence, remembered):
     engine = ruled(monkeypatch, confidence, SCENE.paths[0][3])
     assert engine.result.found
-    assert engine._observer._has_recalled == remembered
+    assert engine._models.observer._has_recalled == remembered
 
 
 @needs_weights
@@ -215,7 +216,7 @@ def test_a_doubtful_sighting_gets_the_next_look(monkeypatch, confidence, followe
 @pytest.mark.parametrize(("state", "hurries"), [(State.TRACKING, True), (State.OCCLUDED, False)])
 def test_the_search_starts_at_once_unless_the_object_was_being_hidden(monkeypatch, state, hurries):
     engine, scans = GuidedEngine(GuidedOptions(), Frame(FRAMES[0]), Box(*START)), []
-    monkeypatch.setattr(engine, "_decide", lambda *_: Estimate(Box(*START), 0.1))
+    monkeypatch.setattr(Models, "_decide", lambda *_: Estimate(Box(*START), 0.1))
     monkeypatch.setattr(engine, "_scan", lambda *call: scans.append(call))
     for frame in FRAMES[1:3]:
         engine.update(Frame(frame), None, [])
@@ -234,9 +235,9 @@ def test_a_jump_is_undone_if_the_object_is_still_on_its_path_and_no_one_elses(mo
     expected, there = last.shifted(40, 0), last.shifted(moved, 0)
     before, after = map(Frame, Scene([[last, there]], noise=2))
     engine = GuidedEngine(GuidedOptions(), before, last)
-    engine._fusion.steer(twin)
-    engine._undo_false_jump(after, expected, last, [there] if taken else [])
-    assert engine._fusion.result.box.iou(twin if taken else there) > 0.7
+    engine._models.fusion.steer(twin)
+    engine._models.undo_false_jump(after, expected, last, [there] if taken else [])
+    assert engine._models.fusion.result.box.iou(twin if taken else there) > 0.7
 
 
 @needs_weights

@@ -26,7 +26,7 @@ class ObjectMemory:
         """Take a view from the user. Only it and the user's first are kept."""
         self._given, self._lasting = [*self._given[:1], view], list[Recollection]()
         self.lasting_box = box
-        self.forget_recent(network)
+        self._recall_lasting(network)
 
     def add(self, network: Network, view: Recollection, box: Box, *, may_last: bool) -> None:
         self._recent, self._waited = [view, *self._recent][:_POINTERS], self._waited + 1
@@ -40,5 +40,9 @@ class ObjectMemory:
         self.current = network.recall(self._given, views, pictures=len(pictures))
 
     def forget_recent(self, network: Network) -> None:
+        if self._recent:
+            self._recall_lasting(network)
+
+    def _recall_lasting(self, network: Network) -> None:
         self._recent, self._candidate = [], None
         self.current, self._waited = network.recall(self._given, self._lasting), 0

@@ -7,22 +7,19 @@ one. Models that have learned nothing since can still tell the two apart, once b
 import math
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import NamedTuple
 
 import numpy as np
 
 from parttrack.geometry import Box
 from parttrack.trackers.avoidance import is_anothers
-from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.motion import distance
 from parttrack.trackers.fusion.states import FOUND_THRESHOLD
-from parttrack.trackers.guided.evidence import History
-from parttrack.trackers.guided.observer import Observer
+from parttrack.trackers.guided.models import Models
 from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 
 _AFTER_DOUBT, _AFTER_LEAP, _LONGEST = 60, 150, 300  # frames on which the object is found
-_SAME_PLACE = 0.5  # sizes of the object
+_SHORTEST_LEAP = 0.5  # sizes of the object
 _SEARCH_GAP, _BRIEF_LOSS, _VIEWS_AFTER_LEAP = 3, 10, 10  # frames
 _PROMISING = 0.25  # a confidence, from which a place is examined again on the next frame
 # The log odds that a rival is the object, rounded from a logistic fit on the tuning clips.
@@ -31,14 +28,6 @@ _HIGHEST_PRIOR = -0.2  # or a twin that is merely as good would win by being the
 _APPEARANCE_WEIGHT, _PRESENCE_WEIGHT, _FIT_WEIGHT = 5.0, 0.3, 1.8
 _MOST_APPEARANCE, _MOST_PRESENCE = 0.25, 5.0  # so that looks alone cannot outweigh any distance
 _WORTH_A_LOOK, _CONVINCING = -1.5, 1.5  # log odds
-
-
-class Models(NamedTuple):
-    """All that has been learned of one object."""
-
-    fusion: FusionEngine
-    observer: Observer
-    history: History
 
 
 class Probation:
@@ -51,7 +40,7 @@ class Probation:
         self._models.fusion.steer(last)
         self._last, self._state = last, State.TRACKING
         self._frames_found, self._length = 0, _AFTER_DOUBT
-        self._frames_lost = self._views_owed = self._wait = self._comparisons = 0
+        self._views_owed = self._wait = self._comparisons = 0
         self._longest_leap = 0.0
         """In sizes of the object. The further the box has leapt, the further off a rival may be."""
         self._rival_odds = 0.0
@@ -68,37 +57,43 @@ class Probation:
                 self._note_leap(distance(result.box, self._last))
             self._views_owed -= result.state is State.TRACKING
             self._last, self._frames_found = result.box, self._frames_found + 1
-        self._state, self._frames_lost = result.state, 0 if result.found else self._frames_lost + 1
+        self._state = result.state
 
-    def rival(self, frame: Frame, held: Box, avoid: Sequence[Box]) -> Box | None:
+    def takeover(self, frame: Frame, current: Models, avoid: Sequence[Box]) -> Models | None:
+        """The earlier models at a better place, if there is one and the referee accepts it."""
+        held, frames_lost = current.fusion.result.box, current.history.frames_lost
+        if self._is_excused(frames_lost) or not (rival := self._rival(frame, held, avoid)):
+            return None
+        models = deepcopy(self._models)  # the rival is on probation in its turn
+        models.history.frames_lost, self._rival_odds = frames_lost, 0.0
+        models.fusion.steer(rival)
+        models.check(frame, rival, avoid)
+        if models.confidence < models.needed:
+            return None
+        self._last, self._longest_leap = rival, 0.0
+        return models
+
+    def _rival(self, frame: Frame, held: Box, avoid: Sequence[Box]) -> Box | None:
         """Another place that the earlier models clearly prefer to the `held` box, if any."""
-        if self._is_excused or not (box := self._candidate(frame, held)):
+        if not (box := self._candidate(frame, held)):
             return None
         if is_anothers(box, avoid) or (odds := self._fusion_odds(frame, box, held)) < _WORTH_A_LOOK:
             self._wait = _SEARCH_GAP
             return None
         self._wait, self._comparisons = _SEARCH_GAP + self._comparisons, self._comparisons + 1
         self._rival_odds = max(self._rival_odds + odds + self._network_odds(frame, box, held), 0.0)
-        if self._rival_odds < _CONVINCING:
-            return None
-        self._last, self._longest_leap, self._rival_odds = box, 0.0, 0.0
-        return box
+        return box if self._rival_odds >= _CONVINCING else None
 
-    def earlier_models(self) -> Models:
-        """A copy, since the rival is on probation in its turn."""
-        return deepcopy(self._models)
-
-    @property
-    def _is_excused(self) -> bool:
+    def _is_excused(self, frames_lost: int) -> bool:
         """Hidden, the object would lose to any look-alike. But a leap may have landed on
         something else, whose strange parts only seem hidden, so it must first be seen whole."""
-        is_hidden = self._state is not State.TRACKING and self._frames_lost <= _BRIEF_LOSS
+        is_hidden = self._state is not State.TRACKING and frames_lost <= _BRIEF_LOSS
         return is_hidden and self._views_owed <= 0
 
     def _note_leap(self, sizes: float) -> None:
         self._longest_leap = max(self._longest_leap, sizes)
         self._length = min(self._frames_found + _AFTER_LEAP, _LONGEST)
-        if sizes >= _SAME_PLACE:
+        if sizes >= _SHORTEST_LEAP:
             self._views_owed = _VIEWS_AFTER_LEAP
 
     def _candidate(self, frame: Frame, held: Box) -> Box | None:

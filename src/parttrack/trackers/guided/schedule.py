@@ -24,7 +24,7 @@ class Urgency(Enum):
 class Schedule:
     def __init__(self) -> None:
         self._saved = _MOST_SAVED
-        self._gap, self._waited = _SHORTEST_GAP, 0
+        self.hurry()
 
     def advance(self) -> None:
         self._saved = min(self._saved + LOOKS_PER_FRAME, _MOST_SAVED)
@@ -37,6 +37,9 @@ class Schedule:
 
     def spend(self) -> None:
         self._saved, self._waited = self._saved - 1, 0
+
+    def hurry(self) -> None:
+        self._gap, self._waited = _SHORTEST_GAP, 0
 
     def adapt(self, correction: float, confidence: float) -> None:
         """A look moved the box by `correction`, one minus an IoU. So, likely, will the next."""
