@@ -164,6 +164,52 @@ def _covered(clip, other, least, most):
     return replace(clip, frame=frame, truth=np.where(shares[:, None] < 1, clip.truth, np.nan))
 
 
+def crossed(clip, _):
+    """A look-alike passes in front of the object or behind it, and stays in view.
+
+    It is the object from the other end of the clip, a little changed in size and colour.
+    """
+    rng = np.random.default_rng(zlib.crc32(clip.name.encode()))
+    height, width, _ = clip.frame(0).shape
+    times, known = np.arange(len(clip.truth)), ~np.isnan(clip.truth[:, 0])
+    boxes = np.column_stack([np.interp(times, times[known], one[known]) for one in clip.truth.T])
+    centres, sides = boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 2:]
+    inward = np.sign(np.array([width, height]) / 2 - centres[-1])
+    axis = int(np.argmax((width, height) / sides[-1] * (1.5, 1)))
+    path = np.tile(rng.uniform(-0.5, 0.5, 2), (len(times), 1))
+    path[:, axis] = inward[axis] * np.interp(
+        times / len(times), (0, rng.uniform(0.4, 0.8)), (-2.5, 2.5)
+    )
+    places = centres + path * sides
+    scale = np.exp(rng.normal(0, 0.08)) * np.array([rng.choice([-1, 1]), 1])
+    gains, is_in_front = tuple(np.exp(rng.normal(0, 0.08, 4))), rng.random() < 0.7
+
+    def frame(at):
+        then = len(times) - 1 - at // 3
+        zoom = scale * np.sqrt(sides[at].prod() / sides[then].prod())
+        matrix = np.column_stack([np.diag(zoom), places[at] - zoom * centres[then]])
+        twin = cv2.warpAffine(
+            clip.frame(then), matrix, (width, height), borderMode=cv2.BORDER_REPLICATE
+        )
+        opacity = _oval(places[at], abs(zoom) * sides[then], width, height)
+        if not is_in_front:
+            opacity *= 1 - _oval(centres[at], sides[at], width, height)
+        return cv2.blendLinear(cv2.multiply(twin, gains), clip.frame(at), opacity, 1 - opacity)
+
+    return replace(clip, frame=frame)
+
+
+def _oval(centre, sides, width, height):
+    """An opacity for each pixel: 1 in a box with round corners, and fading to 0 just outside."""
+    across, down = (
+        ((np.arange(count, dtype=np.float32) - middle) / (side / 2)) ** 4
+        for count, middle, side in zip(
+            (width, height), centre.tolist(), sides.tolist(), strict=True
+        )
+    )
+    return np.clip(1.8 - np.add.outer(down, across), 0, 1)
+
+
 def disturbed(clips, disturb):
     """Each clip, disturbed with the pictures of one from another sequence."""
     groups = [list(group) for _, group in groupby(clips, lambda clip: clip.sequence)]
@@ -175,6 +221,7 @@ def disturbed(clips, disturb):
 KINDS = {
     "covered": partly_covered,
     "hidden": wholly_covered,
+    "crossed": crossed,
     "cut-away": cut_away,
     "leaving": leaving,
     "skipping": skipping,

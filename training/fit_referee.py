@@ -7,9 +7,9 @@
 the tracker sees depends on its weights, so record and fit at least twice. `fit` needs PyTorch. It
 prints scores on sequences that were held out, and then writes the weights fitted on all of them.
 
-The shipped weights come from every kind of clip but leaving, relit and zoomed. Record skipping with
-`--frames 200`, and run `training.label_objects` before the kinds that begin with "further", which
-always give the same clips.
+The shipped weights come from every kind of clip but crossed, leaving, relit and zoomed. Record
+skipping with `--frames 200`, and run `training.label_objects` before the kinds that begin with
+"further", which always give the same clips.
 """
 
 import argparse
