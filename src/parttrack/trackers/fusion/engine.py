@@ -110,7 +110,15 @@ class FusionEngine:
 
     def appearance_score(self, frame: Frame, box: Box) -> float:
         """The confidence that `box` would get if the object were expected there."""
-        return self._search.confidence_at(self._lighting.undone(frame), box)
+        return self._search.at(self._lighting.undone(frame), box, refine=False).confidence
+
+    def look_alike(self, frame: Frame) -> tuple[Box, float]:
+        """The place near the object that is most like it, and its confidence, which may be 0."""
+        frame, box = self._lighting.undone(frame), self.result.box
+        if not (place := self._appearance.recogniser.look_alike(frame, box)):
+            return box, 0.0
+        candidate = self._search.at(frame, place, refine=True)
+        return box.centred_on(candidate.box), candidate.confidence
 
     def colour_scores(self, frame: Frame, region: Box, side: int) -> Floats:
         """For each cell of a grid over `region`, how much its colours single out the object."""

@@ -25,6 +25,7 @@ _CELLS = 4 * _MIDDLE  # along a survey, which is two crops wide
 _QUADRANTS = ((-1, -1), (1, 1), (1, -1), (-1, 1))
 _QUADRANT_SHIFT = 0.6  # of a crop
 _APART = 0.85  # of a side of the box, from its centre
+_ALIKE = 0.6  # a cosine
 
 
 class Recognition(NamedTuple):
@@ -58,10 +59,10 @@ class Survey(NamedTuple):
         inside = ((centres >= 0) & (centres <= frame.bounds[2:])).all(axis=1)
         return cls(descriptors(maps, 1, _CELLS - 2)[inside], centres[inside])
 
-    def apart_from(self, box: Box) -> Floats:
-        """The descriptors of the places that are not on `box`."""
+    def apart_from(self, box: Box) -> Survey:
+        """Only the places that are not on `box`."""
         apart = (abs(self.centres - box.centre) > _APART * np.array(box[2:])).any(axis=1)
-        return self.descriptors.compress(apart, axis=0)
+        return Survey(*(one.compress(apart, axis=0) for one in self))
 
 
 _LINE = np.arange(1, _CELLS - 1) / _CELLS
@@ -128,13 +129,28 @@ class Recogniser:
         x, y = survey.centres[scores.argmax()].tolist()
         return Box.around(x, y, box.w, box.h)
 
+    def look_alike(self, frame: Frame, box: Box) -> Box | None:
+        """The place beside `box` that is most like a view of the object, unless none is like it.
+
+        The classifier is not asked, since it may have learned that place as part of the scene.
+        """
+        survey = Survey.around(frame, box).apart_from(box)
+        likeness = cosines(survey.descriptors, self._positives).max(axis=1)
+        if likeness.max(initial=0) < _ALIKE:
+            return None
+        x, y = survey.centres[likeness.argmax()].tolist()
+        return Box.around(x, y, box.w, box.h)
+
+    @property
+    def _positives(self) -> Floats:
+        return np.concatenate([*self._given, *self._views])
+
     def _negatives(self, frame: Frame, box: Box, view: Floats) -> Floats:
         """The places most like `view` in the next quadrant around `box`."""
         self._surveys += 1
-        places = Survey.around(frame, _quadrant(box, self._surveys)).apart_from(box)
+        places = Survey.around(frame, _quadrant(box, self._surveys)).apart_from(box).descriptors
         return places[np.argsort(cosines(view, places)[0])[-_NEGATIVES_A_SURVEY:]]
 
     def _solve(self) -> None:
-        positives = np.concatenate([*self._given, *self._views])
         negatives = np.concatenate([*self._first_negatives, *self._recent_negatives])
-        self._classifier = KernelRidge(positives, negatives, _SHARPNESS, _RIDGE)
+        self._classifier = KernelRidge(self._positives, negatives, _SHARPNESS, _RIDGE)

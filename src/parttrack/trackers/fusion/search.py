@@ -128,11 +128,11 @@ class CandidateSearch:
         self._next_lead = best if best and best.confidence > LEAD_THRESHOLD else None
         return best
 
-    def confidence_at(self, frame: Frame, box: Box) -> float:
-        """Of `box` as it is, if the object were expected there and were as likely there as not."""
+    def at(self, frame: Frame, box: Box, *, refine: bool) -> Candidate:
+        """`box`, scored as if the object were expected there and were as likely there as not."""
         response = self._appearance.localiser.respond(frame, box)
-        seen = self._appearance.observe(frame, response, box, refine=False)
-        return self._scored(frame, seen, box, Status(), previous=0.5).confidence
+        seen = self._appearance.observe(frame, response, box, refine=refine)
+        return self._scored(frame, seen, box, Status(), previous=0.5)
 
     def _scored(
         self, frame: Frame, seen: Observation, expected: Box, status: Status, previous: float

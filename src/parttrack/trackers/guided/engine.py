@@ -9,9 +9,10 @@ from functools import partial
 
 from parttrack.arrays import Floats
 from parttrack.geometry import Box
-from parttrack.trackers.avoidance import is_anothers
+from parttrack.trackers.avoidance import including, is_anothers
 from parttrack.trackers.fusion.states import DOUBT_THRESHOLD
 from parttrack.trackers.fusion.stillness import Stillness
+from parttrack.trackers.guided.bystander import Bystander, nearer_bystander
 from parttrack.trackers.guided.models import Models
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.probation import Probation
@@ -22,11 +23,13 @@ from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 
 _ALARMING_TREND = 0.7
+_WATCH_EVERY = 3  # frames
 
 
 class GuidedEngine:
     result: Result
     _probation: Probation | None
+    _bystander: Bystander | None
 
     def __init__(self, options: GuidedOptions, frame: Frame, box: Box) -> None:
         self._models = Models(options, frame, box)
@@ -37,30 +40,37 @@ class GuidedEngine:
         self._start_at(frame, box)
 
     def update(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
-        if hint is None and self._stillness.holds(frame):
-            return
-        fusion = self._models.fusion
+        earlier = self.result
+        if hint:  # the caller has said which thing is meant
+            self._bystander = self._probation = None
+        if hint or not self._stillness.holds(frame):
+            self._follow(frame, hint, avoid)
+        self._watch_bystanders(frame, earlier, avoid)
+
+    def _follow(self, frame: Frame, hint: Box | None, tracked: Sequence[Box]) -> None:
+        fusion, bystander = self._models.fusion, self._bystander
+        avoid = including(bystander.box if bystander else None, tracked)
         before, expected = fusion.result, fusion.next_box
         fusion.update(frame, hint, avoid)
         self._schedule.advance()
         jumped = self._has_jumped(before.box, expected)
         alarmed, sighted = hint is not None or jumped or self._is_alarming(before), False
-        if looks := self._schedule.is_due(self._urgency(hint, alarmed=alarmed)):
+        looks = False
+        if bystander and bystander.is_meeting:  # the network would outline both, or the nearer
+            self._models.trust_fusion()
+        elif looks := self._schedule.is_due(self._urgency(hint, alarmed=alarmed)):
             if hint is None and self.result.found and jumped:
                 self._schedule.spend()
                 self._models.undo_false_jump(frame, expected, before.box, avoid)
             if place := self._place_to_check(frame, avoid, alarmed=alarmed):
                 sighted = self._check(frame, place, avoid)
-        if hint is None:
-            self._hear_rival(frame, avoid)
+        self._hear_rival(frame, tracked)
         earlier, self.result = self.result, self._models.report(looked=looks)
         if earlier.found and not self.result.found:
             self._note_loss(earlier)
         if looks:
             self._search.note(sighted=sighted)
-        if hint:
-            self._probation = None  # the caller has said which thing is meant
-        else:
+        if hint is None:
             self._note_trouble(earlier, jumped=self._has_jumped(before.box, expected))
         may_rest = self._is_clear and not self._probation
         self._stillness.note(frame, self.result.box if may_rest else None)
@@ -68,7 +78,8 @@ class GuidedEngine:
     def _start_at(self, frame: Frame, box: Box) -> None:
         self._schedule, self._search = Schedule(), Search(box)
         self._stillness = Stillness(frame, box)
-        self._probation = None
+        self._bystander = self._probation = None
+        self._until_watch = 0
         self.result = self._models.fusion.result
 
     @property
@@ -113,6 +124,16 @@ class GuidedEngine:
         self._schedule.adapt(outcome.correction, self._models.confidence)
         return outcome.sighted
 
+    def _watch_bystanders(self, frame: Frame, earlier: Result, avoid: Sequence[Box]) -> None:
+        if self._bystander:
+            self._bystander.follow(frame, earlier, self.result)
+            if self._bystander.is_gone:
+                self._bystander = None
+        self._until_watch -= 1
+        if self._is_clear and self._until_watch <= 0:
+            nearer = nearer_bystander(frame, self._models.fusion, self._bystander, avoid)
+            self._bystander, self._until_watch = nearer or self._bystander, _WATCH_EVERY
+
     def _note_loss(self, last: Result) -> None:
         history = self._models.history
         self._models.observer.forget_recent()
@@ -123,13 +144,17 @@ class GuidedEngine:
     def _note_trouble(self, earlier: Result, *, jumped: bool) -> None:
         if self._probation and self._probation.is_over:
             self._probation = None
-        if not self._probation and (jumped or not self._is_clear):
+        bystander = self._bystander
+        met = bystander.before_meeting if bystander and bystander.is_meeting else None
+        if not self._probation and (jumped or met or not self._is_clear):
             self._probation = Probation(self._models, earlier.box)
         if self._probation:
             self._probation.note(self.result, jumped=jumped)
+            if met:
+                self._probation.note_meeting(met)
 
     def _hear_rival(self, frame: Frame, avoid: Sequence[Box]) -> None:
         """If the box is on the wrong thing, all that was learned of that thing is dropped too."""
         if self._probation and (models := self._probation.takeover(frame, self._models, avoid)):
-            self._models = models
+            self._models, self._bystander = models, None
             self._schedule.hurry()

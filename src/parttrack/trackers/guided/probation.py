@@ -12,13 +12,15 @@ import numpy as np
 
 from parttrack.geometry import Box
 from parttrack.trackers.avoidance import is_anothers
+from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.motion import distance
 from parttrack.trackers.fusion.states import FOUND_THRESHOLD
 from parttrack.trackers.guided.models import Models
 from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
 
-_AFTER_DOUBT, _AFTER_LEAP, _LONGEST = 60, 150, 300  # frames on which the object is found
+# Frames on which the object is found.
+_AFTER_MEETING, _AFTER_DOUBT, _AFTER_LEAP, _LONGEST = 30, 60, 150, 300
 _SHORTEST_LEAP = 0.5  # sizes of the object
 _SEARCH_GAP, _BRIEF_LOSS, _VIEWS_AFTER_LEAP = 3, 10, 10  # frames
 _PROMISING = 0.25  # a confidence, from which a place is examined again on the next frame
@@ -38,6 +40,7 @@ class Probation:
         self._models = deepcopy(models)
         self._models.observer.forget_recent()
         self._models.fusion.steer(last)
+        self._bystander: FusionEngine | None = None
         self._last, self._state = last, State.TRACKING
         self._frames_found, self._length = 0, _AFTER_DOUBT
         self._views_owed = self._wait = self._comparisons = 0
@@ -58,6 +61,11 @@ class Probation:
             self._views_owed -= result.state is State.TRACKING
             self._last, self._frames_found = result.box, self._frames_found + 1
         self._state = result.state
+
+    def note_meeting(self, bystander: FusionEngine) -> None:
+        """The box is on a look-alike, whose tracker can tell afterwards which of the two is its."""
+        self._bystander = bystander
+        self._length = max(self._length, min(self._frames_found + _AFTER_MEETING, _LONGEST))
 
     def takeover(self, frame: Frame, current: Models, avoid: Sequence[Box]) -> Models | None:
         """The earlier models at a better place, if there is one and the referee accepts it."""
@@ -105,8 +113,9 @@ class Probation:
         return box if confidence >= FOUND_THRESHOLD else None
 
     def _fusion_odds(self, frame: Frame, rival: Box, held: Box) -> float:
-        theirs, ours = (self._models.fusion.appearance_score(frame, one) for one in (rival, held))
-        lead = float(np.clip(theirs - ours, -_MOST_APPEARANCE, _MOST_APPEARANCE))
+        lead = _lead(self._models.fusion, frame, rival, held)
+        if self._bystander:
+            lead += _lead(self._bystander, frame, held, rival)
         away = distance(held, rival) / (1 + 2 * self._longest_leap)
         prior = min(_PRIOR - _DISTANCE_WEIGHT * math.log1p(away), _HIGHEST_PRIOR)
         return prior + _APPEARANCE_WEIGHT * lead
@@ -122,3 +131,8 @@ class Probation:
             return 0.0, 0.0
         recalled = look.recalled
         return recalled.presence, recalled.box.iou(box) if recalled.quality else 0.0
+
+
+def _lead(fusion: FusionEngine, frame: Frame, first: Box, second: Box) -> float:
+    lead = fusion.appearance_score(frame, first) - fusion.appearance_score(frame, second)
+    return float(np.clip(lead, -_MOST_APPEARANCE, _MOST_APPEARANCE))

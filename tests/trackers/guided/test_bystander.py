@@ -1,0 +1,160 @@
+"""Keeping the object apart from a look-alike that nobody asked to have tracked."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from parttrack import Box
+from parttrack.synthetic import Scene, glide, hidden
+from parttrack.trackers.avoidance import AvoidedBoxes, including, is_anothers
+from parttrack.trackers.fusion.engine import FusionEngine
+from parttrack.trackers.fusion.options import FusionOptions
+from parttrack.trackers.guided.bystander import Bystander, nearer_bystander, separation
+from parttrack.trackers.guided.engine import GuidedEngine
+from parttrack.trackers.guided.observer import Observer
+from parttrack.trackers.guided.options import GuidedOptions
+from parttrack.trackers.result import Result, State
+from parttrack.vision.frame import Frame
+
+needs_weights = pytest.mark.usefixtures("weights")
+
+HERE = Box(140, 100, 40, 44)
+OBJECT = glide((110, 100, 40, 44), (170, 100, 40, 44), 60)
+TWIN = glide((230, 104, 40, 44), (50, 104, 40, 44), 60)
+
+
+def with_twins(*paths):
+    """Frames with the same token on every path. Later ones pass in front."""
+    ground, pictures = Scene([[None]])[0], list(Scene(paths[:1], noise=2))
+    for path in paths[1:]:
+        for picture, twin in zip(pictures, Scene([path]), strict=True):
+            np.copyto(picture, twin, where=(twin != ground).any(axis=2, keepdims=True))
+    return [Frame(picture) for picture in pictures]
+
+
+def noticed(*others, known=None, avoid=()):
+    before, now = with_twins([HERE] * 2, *([None, other] for other in others))
+    followed = FusionEngine(FusionOptions(), before, HERE)
+    return nearer_bystander(now, followed, known and Bystander(now, known), avoid)
+
+
+@pytest.mark.parametrize(
+    ("shift", "expected"), [((0, 0), 0), ((40, 0), 1), ((-40, 22), 1), ((20, -88), 2)]
+)
+def test_separation(shift, expected):
+    assert separation(HERE, HERE.shifted(*shift)) == expected
+    assert separation(HERE.scaled(0.5), HERE.shifted(*shift).scaled(1.5)) == expected
+
+
+@pytest.mark.parametrize("shift", [(60, 0), (-55, 20), (0, 66), (-50, -55)])
+def test_a_twin_nearby_is_noticed(shift):
+    assert noticed(HERE.shifted(*shift)).box.iou(HERE.shifted(*shift)) > 0.7
+
+
+def test_the_ground_and_an_unlike_thing_are_not_followed():
+    assert noticed() is None
+    frame = Frame(Scene([[HERE]], bar=(195, 0, 40, 240))[0])
+    assert nearer_bystander(frame, FusionEngine(FusionOptions(), frame, HERE), None, []) is None
+
+
+def test_a_twin_that_is_tracked_anyway_is_not_followed_twice():
+    twin = HERE.shifted(60, 0)
+    assert noticed(twin, avoid=[twin]) is None
+    assert noticed(twin, known=twin.shifted(8, 0)) is None
+
+
+def test_only_a_nearer_twin_replaces_the_known_one():
+    twin = HERE.shifted(64, 0)
+    assert noticed(twin, known=HERE.shifted(-90, 0)).box.iou(twin) > 0.7
+    assert noticed(twin, known=HERE.shifted(-56, 0)) is None
+
+
+def test_a_further_box_to_avoid_keeps_the_record_of_where_the_tracker_looked():
+    avoid, other = AvoidedBoxes([TWIN[0]]), Box(0, 0, 20, 20)
+    assert is_anothers(HERE, including(HERE, avoid))
+    assert not is_anothers(other, including(HERE, avoid))
+    assert (avoid.regions, avoid.unrecorded) == ([HERE, other], [TWIN[0]])
+
+
+BESIDE, FAR = HERE.shifted(60, 0), HERE.shifted(-120, 0)
+
+
+@pytest.mark.parametrize(
+    ("steps", "gone"),
+    [
+        ([(BESIDE, State.TRACKING)] * 50, False),
+        ([(FAR, State.TRACKING)], True),
+        ([(HERE, State.OCCLUDED)] * 20, False),
+        ([(HERE, State.OCCLUDED)] * 40, True),
+        ([(BESIDE, State.LOST)] * 50, False),
+        ([(HERE, State.OCCLUDED)] + [(BESIDE, State.LOST)] * 15, True),
+    ],
+    ids=["beside", "far", "meeting", "merged", "object lost", "object lost in a meeting"],
+)
+def test_when_a_bystander_is_given_up(steps, gone):
+    scene = Scene([[HERE] * (len(steps) + 1)], noise=2)
+    bystander = Bystander(Frame(scene[0]), HERE)
+    for number, (box, state) in enumerate(steps, 1):
+        result = Result(box, state, 0.5, ())
+        bystander.follow(Frame(scene[number]), result, result)
+    assert bystander.is_gone == gone
+
+
+def test_a_bystander_that_vanishes_is_given_up():
+    scene, result = (
+        Scene([hidden([HERE] * 15, range(1, 15))]),
+        Result(BESIDE, State.TRACKING, 1, ()),
+    )
+    bystander = Bystander(Frame(scene[0]), HERE)
+    for picture in list(scene)[1:]:
+        bystander.follow(Frame(picture), result, result)
+    assert bystander.box is None
+    assert bystander.is_gone
+
+
+def followed(frames, engine=None):
+    engine = engine or GuidedEngine(GuidedOptions(), frames[0], OBJECT[0])
+    for frame in frames[1:]:
+        engine.update(frame, None, [])
+    return engine
+
+
+@needs_weights
+@pytest.mark.parametrize("in_front", [True, False])
+def test_the_box_stays_with_the_object_when_a_twin_crosses(in_front):
+    engine = followed(with_twins(OBJECT, TWIN) if in_front else with_twins(TWIN, OBJECT))
+    assert engine.result.found
+    assert engine.result.box.iou(OBJECT[-1]) > 0.8
+
+
+@needs_weights
+def test_it_is_the_bystander_that_keeps_it_there(monkeypatch):
+    monkeypatch.setattr("parttrack.trackers.guided.engine.nearer_bystander", lambda *_: None)
+    assert followed(with_twins(OBJECT, TWIN)).result.box.iou(TWIN[-1]) > 0.7
+
+
+@needs_weights
+def test_a_meeting_needs_no_looks_and_survives_pickling(monkeypatch):
+    frames, looks = with_twins(OBJECT, TWIN), []
+    engine = pickle.loads(pickle.dumps(followed(frames[:27])))
+    assert engine._bystander.is_meeting
+    with monkeypatch.context() as patch:
+        patch.setattr(Observer, "look", lambda *call: looks.append(call))
+        engine._schedule.hurry()
+        followed(frames[26:33], engine)
+    assert not looks
+    assert followed(frames[32:], engine).result.box.iou(OBJECT[-1]) > 0.8
+
+
+@needs_weights
+@pytest.mark.parametrize("way", ["correction", "hint"])
+def test_the_caller_may_point_at_the_bystander(way):
+    frames = with_twins(OBJECT, TWIN)
+    engine = followed(frames[:17])
+    assert engine._bystander.box.iou(TWIN[16]) > 0.7
+    if way == "correction":
+        engine.correct(frames[17], TWIN[17])
+    else:
+        engine.update(frames[17], TWIN[17], [])
+    assert followed(frames[17:21], engine).result.box.iou(TWIN[20]) > 0.7
