@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from parttrack import Box
-from parttrack.synthetic import Scene, glide, hidden
+from parttrack.synthetic import Scene, glide
 from parttrack.trackers.avoidance import AvoidedBoxes, including, is_anothers
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
@@ -87,10 +87,10 @@ BESIDE, FAR = HERE.shifted(60, 0), HERE.shifted(-120, 0)
         ([(FAR, State.TRACKING)], True),
         ([(HERE, State.OCCLUDED)] * 20, False),
         ([(HERE, State.OCCLUDED)] * 40, True),
-        ([(BESIDE, State.LOST)] * 50, False),
-        ([(HERE, State.OCCLUDED)] + [(BESIDE, State.LOST)] * 15, True),
+        ([(BESIDE, State.LOST)] * 20, False),
+        ([(BESIDE, State.LOST)] * 40, True),
     ],
-    ids=["beside", "far", "meeting", "merged", "object lost", "object lost in a meeting"],
+    ids=["beside", "far", "meeting", "merged", "object hidden", "object long lost"],
 )
 def test_when_a_bystander_is_given_up(steps, gone):
     scene = Scene([[HERE] * (len(steps) + 1)], noise=2)
@@ -101,16 +101,31 @@ def test_when_a_bystander_is_given_up(steps, gone):
     assert bystander.is_gone == gone
 
 
-def test_a_bystander_that_vanishes_is_given_up():
-    scene, result = (
-        Scene([hidden([HERE] * 15, range(1, 15))]),
-        Result(BESIDE, State.TRACKING, 1, ()),
-    )
-    bystander = Bystander(Frame(scene[0]), HERE)
-    for picture in list(scene)[1:]:
-        bystander.follow(Frame(picture), result, result)
-    assert bystander.box is None
-    assert bystander.is_gone
+def after(path, result):
+    """A bystander that has been shown this path, while the object had this result."""
+    first, *later = map(Frame, Scene([path], noise=2))
+    bystander = Bystander(first, path[0])
+    for frame in later:
+        bystander.follow(frame, result, result)
+    return bystander
+
+
+@pytest.mark.parametrize("last", [None, HERE.shifted(0, 36)], ids=["vanishes", "jumps"])
+def test_a_bystander_whose_track_breaks_is_given_up(last):
+    assert after([HERE] * 4 + [last], Result(BESIDE, State.TRACKING, 1, ())).is_gone
+
+
+@pytest.mark.parametrize(("frames", "gone"), [(5, False), (15, True)])
+def test_a_bystander_may_be_behind_the_object_for_a_while(frames, gone):
+    bystander = after([HERE] * 4 + [None] * frames, Result(HERE, State.TRACKING, 1, ()))
+    assert (bystander.box, bystander.is_gone) == (None, gone)
+
+
+@pytest.mark.parametrize("state", [State.TRACKING, State.LOST])
+def test_the_box_of_a_lost_object_meets_nothing(state):
+    bystander = after([HERE] * 3, Result(HERE, state, 0.3, ()))
+    assert bystander.hides(HERE) == (state is State.TRACKING)
+    assert not bystander.hides(BESIDE)
 
 
 def followed(frames, engine=None):
@@ -132,6 +147,24 @@ def test_the_box_stays_with_the_object_when_a_twin_crosses(in_front):
 def test_it_is_the_bystander_that_keeps_it_there(monkeypatch):
     monkeypatch.setattr("parttrack.trackers.guided.engine.nearer_bystander", lambda *_: None)
     assert followed(with_twins(OBJECT, TWIN)).result.box.iou(TWIN[-1]) > 0.7
+
+
+@needs_weights
+@pytest.mark.parametrize(
+    ("own", "twin"),
+    [
+        ([None] * 4 + [BESIDE] * 8, [None] * 12),
+        ([HERE.shifted(44, 0)] * 12, [BESIDE.shifted(44, 0)] * 12),
+    ],
+    ids=["returns where the twin was", "both are jolted"],
+)
+def test_the_bystander_does_not_hold_on_to_the_object(own, twin):
+    frames = with_twins([HERE] * 8 + own, [BESIDE] * 8 + twin)
+    engine = followed(frames[:8], GuidedEngine(GuidedOptions(), frames[0], HERE))
+    assert engine._bystander
+    result = followed(frames[7:], engine).result
+    assert result.found
+    assert result.box.iou(own[-1]) > 0.8
 
 
 @needs_weights

@@ -13,6 +13,7 @@ from parttrack.geometry import Box, is_taken
 from parttrack.trackers.avoidance import including, is_anothers
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
+from parttrack.trackers.guided.referee import has_jumped
 from parttrack.trackers.result import Result
 from parttrack.vision.frame import Frame
 
@@ -20,43 +21,49 @@ _OPTIONS = FusionOptions(scale=False, search=False)
 _LIKE_ENOUGH = 0.3  # a confidence
 # Separations. A look-alike that is nearer than `_NEAR` is not exchanged for another.
 _APART, _NEAR, _FAR = 0.85, 1.3, 2.5
-_LONGEST_LOSS, _LONGEST_MEETING = 10, 30  # frames
+_LONGEST_LOSS, _LONGEST_DISPUTE = 10, 30  # frames
 
 
 class Bystander:
-    """One look-alike, from when it is noticed."""
+    """One look-alike. Only its unbroken track shows that it is not the object."""
 
     def __init__(self, frame: Frame, box: Box) -> None:
         self.fusion = FusionEngine(_OPTIONS, frame, box)
         self.before_meeting: FusionEngine | None = None
         """A copy from the start of its first meeting, before it could learn the object."""
+        self.is_meeting = False
+        """Whether it and the object overlap so far that one may hide the other."""
         self.is_gone = False
-        self._frames_lost = self._frames_met = self._frames_alone = 0
+        self._frames_lost = self._frames_disputed = 0
 
     @property
     def box(self) -> Box | None:
         return self.fusion.result.box if self.fusion.result.found else None
 
-    @property
-    def is_meeting(self) -> bool:
-        """Whether it and the object overlap so far that one hides much of the other."""
-        return self._frames_met > 0
+    def hides(self, box: Box) -> bool:
+        """Whether a meeting is going on at `box`."""
+        return self.is_meeting and is_taken(box, [self.fusion.result.box])
 
     def follow(self, frame: Frame, before: Result, now: Result) -> None:
         """`before` and `now` are the object's results on the previous frame and on this one."""
+        last, expected = self.fusion.result, self.fusion.next_box
         self.fusion.update(frame, None, [before.box] if before.found else [])
         own = self.fusion.result
-        self._frames_lost = 0 if own.found else self._frames_lost + 1
-        self._frames_met = self._frames_met + 1 if own.found and is_taken(own.box, [now.box]) else 0
+        is_broken = has_jumped(own, last.box, expected) or not (
+            own.found or self.is_meeting or self._frames_lost  # it may go behind the object
+        )
+        is_on_object = own.found and is_taken(own.box, [now.box])
+        self.is_meeting = is_on_object and (now.found or self.is_meeting)
         if self.is_meeting and not self.before_meeting:
             self.before_meeting = deepcopy(self.fusion)
-        # If only one comes out of a meeting, it may be the object, which must be free to claim it.
-        is_alone = self.before_meeting and not now.found and not self.is_meeting
-        self._frames_alone = self._frames_alone + 1 if is_alone else 0
+        self._frames_lost = 0 if own.found else self._frames_lost + 1
+        # It may be on the object itself, which must then be free to claim the place.
+        self._frames_disputed = self._frames_disputed + 1 if is_on_object or not now.found else 0
         self.is_gone = (
-            separation(now.box, own.box) > _FAR
-            or max(self._frames_lost, self._frames_alone) > _LONGEST_LOSS
-            or self._frames_met > _LONGEST_MEETING
+            is_broken
+            or separation(now.box, own.box) > _FAR
+            or self._frames_lost > _LONGEST_LOSS
+            or self._frames_disputed > _LONGEST_DISPUTE
         )
 
 

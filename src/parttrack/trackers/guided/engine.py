@@ -16,7 +16,7 @@ from parttrack.trackers.guided.bystander import Bystander, nearer_bystander
 from parttrack.trackers.guided.models import Models
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.guided.probation import Probation
-from parttrack.trackers.guided.referee import SAME_OBJECT
+from parttrack.trackers.guided.referee import has_jumped
 from parttrack.trackers.guided.schedule import Schedule, Urgency
 from parttrack.trackers.guided.search import Search
 from parttrack.trackers.result import Result, State
@@ -47,31 +47,32 @@ class GuidedEngine:
             self._follow(frame, hint, avoid)
         self._watch_bystanders(frame, earlier, avoid)
 
-    def _follow(self, frame: Frame, hint: Box | None, tracked: Sequence[Box]) -> None:
+    def _follow(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
         fusion, bystander = self._models.fusion, self._bystander
-        avoid = including(bystander.box if bystander else None, tracked)
+        others = including(bystander.box if bystander else None, avoid)
         before, expected = fusion.result, fusion.next_box
-        fusion.update(frame, hint, avoid)
+        fusion.update(frame, hint, others)
         self._schedule.advance()
-        jumped = self._has_jumped(before.box, expected)
+        jumped = has_jumped(fusion.result, before.box, expected)
         alarmed, sighted = hint is not None or jumped or self._is_alarming(before), False
         looks = False
-        if bystander and bystander.is_meeting:  # the network would outline both, or the nearer
+        if bystander and bystander.hides(fusion.result.box):  # the network would outline both
             self._models.trust_fusion()
         elif looks := self._schedule.is_due(self._urgency(hint, alarmed=alarmed)):
             if hint is None and self.result.found and jumped:
                 self._schedule.spend()
-                self._models.undo_false_jump(frame, expected, before.box, avoid)
-            if place := self._place_to_check(frame, avoid, alarmed=alarmed):
-                sighted = self._check(frame, place, avoid)
-        self._hear_rival(frame, tracked)
+                self._models.undo_false_jump(frame, expected, before.box, others)
+            if place := self._place_to_check(frame, others, alarmed=alarmed):
+                sighted = self._check(frame, place, others)
+        self._hear_rival(frame, avoid)  # the bystander may be the rival
         earlier, self.result = self.result, self._models.report(looked=looks)
         if earlier.found and not self.result.found:
             self._note_loss(earlier)
         if looks:
             self._search.note(sighted=sighted)
         if hint is None:
-            self._note_trouble(earlier, jumped=self._has_jumped(before.box, expected))
+            jumped = has_jumped(self._models.fusion.result, before.box, expected)
+            self._note_trouble(earlier, jumped=jumped)
         may_rest = self._is_clear and not self._probation
         self._stillness.note(frame, self.result.box if may_rest else None)
 
@@ -85,11 +86,6 @@ class GuidedEngine:
     @property
     def _is_clear(self) -> bool:
         return self.result.state is State.TRACKING and self.result.confidence >= DOUBT_THRESHOLD
-
-    def _has_jumped(self, *usual: Box) -> bool:
-        """Whether `fusion` is on none of these places. Steady motion, however fast, is no jump."""
-        now = self._models.fusion.result
-        return now.found and max(map(now.box.iou, usual)) < SAME_OBJECT
 
     def _is_alarming(self, before: Result) -> bool:
         """Whether `fusion` has just found the object, lost it or begun to doubt."""
@@ -125,9 +121,9 @@ class GuidedEngine:
         return outcome.sighted
 
     def _watch_bystanders(self, frame: Frame, earlier: Result, avoid: Sequence[Box]) -> None:
-        if self._bystander:
-            self._bystander.follow(frame, earlier, self.result)
-            if self._bystander.is_gone:
+        if bystander := self._bystander:
+            bystander.follow(frame, earlier, self.result)
+            if bystander.is_gone or is_anothers(bystander.fusion.result.box, avoid):
                 self._bystander = None
         self._until_watch -= 1
         if self._is_clear and self._until_watch <= 0:
@@ -144,17 +140,20 @@ class GuidedEngine:
     def _note_trouble(self, earlier: Result, *, jumped: bool) -> None:
         if self._probation and self._probation.is_over:
             self._probation = None
+        if jumped:  # the picture may have moved, and put the object where the bystander was
+            self._bystander = None
         bystander = self._bystander
-        met = bystander.before_meeting if bystander and bystander.is_meeting else None
-        if not self._probation and (jumped or met or not self._is_clear):
+        other = bystander.before_meeting if bystander and bystander.is_meeting else None
+        if not self._probation and (jumped or other or not self._is_clear):
             self._probation = Probation(self._models, earlier.box)
         if self._probation:
             self._probation.note(self.result, jumped=jumped)
-            if met:
-                self._probation.note_meeting(met)
+            if other:
+                self._probation.note_meeting(other)
 
     def _hear_rival(self, frame: Frame, avoid: Sequence[Box]) -> None:
         """If the box is on the wrong thing, all that was learned of that thing is dropped too."""
         if self._probation and (models := self._probation.takeover(frame, self._models, avoid)):
             self._models, self._bystander = models, None
+            self._schedule.spend()
             self._schedule.hurry()

@@ -40,7 +40,7 @@ class Probation:
         self._models = deepcopy(models)
         self._models.observer.forget_recent()
         self._models.fusion.steer(last)
-        self._bystander: FusionEngine | None = None
+        self._look_alike: FusionEngine | None = None
         self._last, self._state = last, State.TRACKING
         self._frames_found, self._length = 0, _AFTER_DOUBT
         self._views_owed = self._wait = self._comparisons = 0
@@ -64,7 +64,7 @@ class Probation:
 
     def note_meeting(self, bystander: FusionEngine) -> None:
         """The box is on a look-alike, whose tracker can tell afterwards which of the two is its."""
-        self._bystander = bystander
+        self._look_alike = bystander
         self._length = max(self._length, min(self._frames_found + _AFTER_MEETING, _LONGEST))
 
     def takeover(self, frame: Frame, current: Models, avoid: Sequence[Box]) -> Models | None:
@@ -114,8 +114,8 @@ class Probation:
 
     def _fusion_odds(self, frame: Frame, rival: Box, held: Box) -> float:
         lead = _lead(self._models.fusion, frame, rival, held)
-        if self._bystander:
-            lead += _lead(self._bystander, frame, held, rival)
+        if self._look_alike:
+            lead += _lead(self._look_alike, frame, held, rival)
         away = distance(held, rival) / (1 + 2 * self._longest_leap)
         prior = min(_PRIOR - _DISTANCE_WEIGHT * math.log1p(away), _HIGHEST_PRIOR)
         return prior + _APPEARANCE_WEIGHT * lead

@@ -13,6 +13,7 @@ from parttrack.arrays import Doubles
 from parttrack.geometry import Box
 from parttrack.learning.weights import shipped_weights
 from parttrack.trackers.guided.evidence import Opinions
+from parttrack.trackers.result import Result
 
 INDEPENDENT = 2
 """The first so many `Opinions` are found independently, and each gets a confidence."""
@@ -31,6 +32,11 @@ class Ruling(NamedTuple):
     """From the expected box and those of the network's that are on the same thing."""
     challenger: Estimate | None
     """The recalled box, if it is on something else."""
+
+
+def has_jumped(result: Result, *usual: Box) -> bool:
+    """Whether `result` is on none of these places. Steady motion, however fast, is no jump."""
+    return result.found and max(map(result.box.iou, usual)) < SAME_OBJECT
 
 
 def rule(evidence: Doubles, boxes: Opinions) -> Ruling:
