@@ -6,6 +6,8 @@ import pytest
 
 from parttrack import Box
 from parttrack.synthetic import Scene, glide, hidden
+from parttrack.trackers.fusion.engine import FusionEngine
+from parttrack.trackers.guided.bystander import Bystander
 from parttrack.trackers.guided.engine import GuidedEngine
 from parttrack.trackers.guided.models import Models
 from parttrack.trackers.guided.options import GuidedOptions
@@ -65,9 +67,10 @@ def test_a_takeover_that_the_referee_refuses_keeps_the_models_and_the_leap(monke
     engine = misled(SCENE)
     models, probation = engine._models, engine._probation
     kept = models.fusion.result, models.confidence, probation._longest_leap, probation._last
-    monkeypatch.setattr(Probation, "_rival", lambda *_: OBJECT[BACK])
+    monkeypatch.setattr(Probation, "_candidate", lambda *_: OBJECT[BACK])
+    monkeypatch.setattr(Probation, "_is_preferred", lambda *_: True)
     monkeypatch.setattr(Models, "_decide", lambda *_: Estimate(OBJECT[BACK], 0.1))
-    assert probation.takeover(Frame(SCENE[BACK]), models, []) is None
+    assert probation.takeover(Frame(SCENE[BACK]), models, None, []) is None
     assert (
         models.fusion.result,
         models.confidence,
@@ -121,8 +124,25 @@ def test_an_object_that_is_hidden_where_it_was_is_not_compared(monkeypatch, step
     for state, box in steps:
         result = Result(box, state, 0.5, ())
         current.history.note(result, result, looked=False)
-    probation.takeover(Frame(SCENE[1]), current, [])
+    probation.takeover(Frame(SCENE[1]), current, None, [])
     assert bool(searches) != excused
+
+
+def test_the_bystander_is_a_rival_even_if_the_search_misses_it(monkeypatch):
+    monkeypatch.setattr(FusionEngine, "search_beside", lambda *_: (HERE, 0.0))
+    frame, there = Frame(SCENE[BACK]), OBJECT[BACK]
+    probation = probation_after((State.TRACKING, HERE))
+    assert probation._candidate(frame, AWAY, Bystander(frame, there)) == there
+    for other, held in [(there, there.shifted(9, 0)), (Box(140, 20, 48, 56), AWAY)]:
+        probation._wait = 0
+        assert probation._candidate(frame, held, Bystander(frame, other)) is None
+
+
+def test_a_rival_may_be_further_off_after_a_parting():
+    probation, frame = probation_after(), Frame(SCENE[BACK])
+    odds = probation._fusion_odds(frame, OBJECT[BACK], OTHER[BACK])
+    probation.note_parting()
+    assert probation._fusion_odds(frame, OBJECT[BACK], OTHER[BACK]) > odds + 1
 
 
 def test_endless_jumps_do_not_keep_old_models_for_ever():

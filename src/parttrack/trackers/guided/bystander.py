@@ -40,6 +40,13 @@ class Bystander:
     def box(self) -> Box | None:
         return self.fusion.result.box if self.fusion.result.found else None
 
+    def beside(self, box: Box) -> Box | None:
+        """Its box, if that is apart from the one given."""
+        return self.box if self.box and separation(box, self.box) > _APART else None
+
+    def is_near(self, box: Box) -> bool:
+        return separation(box, self.fusion.result.box) < _NEAR
+
     def hides(self, box: Box) -> bool:
         """Whether a meeting is going on at `box`."""
         return self.is_meeting and is_taken(box, [self.fusion.result.box])
@@ -72,16 +79,13 @@ def nearer_bystander(
 ) -> Bystander | None:
     """A look-alike of the `followed` object that is nearer than the `known` one, if any."""
     own, theirs = followed.result.box, known.fusion.result.box if known else None
-    nearest = separation(own, theirs) if theirs else _FAR
-    if nearest < _NEAR:
+    if known and known.is_near(own):
         return None
     box, confidence = followed.look_alike(frame)
-    is_nearer = confidence >= _LIKE_ENOUGH and _APART < separation(own, box) < nearest
-    return (
-        Bystander(frame, box)
-        if is_nearer and not is_anothers(box, including(theirs, avoid))
-        else None
-    )
+    nearest = separation(own, theirs) if theirs else _FAR
+    if confidence < _LIKE_ENOUGH or not _APART < separation(own, box) < nearest:
+        return None
+    return None if is_anothers(box, including(theirs, avoid)) else Bystander(frame, box)
 
 
 def separation(first: Box, second: Box) -> float:

@@ -45,7 +45,10 @@ class GuidedEngine:
             self._bystander = self._probation = None
         if hint or not self._stillness.holds(frame):
             self._follow(frame, hint, avoid)
-        self._watch_bystanders(frame, earlier, avoid)
+        self._follow_bystander(frame, earlier, avoid)
+        self._until_watch -= 1
+        if self._is_clear and self._until_watch <= 0:
+            self._watch_for_bystanders(frame, avoid)
 
     def _follow(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
         fusion, bystander = self._models.fusion, self._bystander
@@ -55,10 +58,11 @@ class GuidedEngine:
         self._schedule.advance()
         jumped = has_jumped(fusion.result, before.box, expected)
         alarmed, sighted = hint is not None or jumped or self._is_alarming(before), False
-        looks = False
+        looks = self._schedule.is_due(self._urgency(hint, alarmed=alarmed))
         if bystander and bystander.hides(fusion.result.box):  # the network would outline both
             self._models.trust_fusion()
-        elif looks := self._schedule.is_due(self._urgency(hint, alarmed=alarmed)):
+            looks = False
+        if looks:
             if hint is None and self.result.found and jumped:
                 self._schedule.spend()
                 self._models.undo_false_jump(frame, expected, before.box, others)
@@ -120,15 +124,18 @@ class GuidedEngine:
         self._schedule.adapt(outcome.correction, self._models.confidence)
         return outcome.sighted
 
-    def _watch_bystanders(self, frame: Frame, earlier: Result, avoid: Sequence[Box]) -> None:
+    def _follow_bystander(self, frame: Frame, earlier: Result, avoid: Sequence[Box]) -> None:
         if bystander := self._bystander:
             bystander.follow(frame, earlier, self.result)
             if bystander.is_gone or is_anothers(bystander.fusion.result.box, avoid):
                 self._bystander = None
-        self._until_watch -= 1
-        if self._is_clear and self._until_watch <= 0:
-            nearer = nearer_bystander(frame, self._models.fusion, self._bystander, avoid)
-            self._bystander, self._until_watch = nearer or self._bystander, _WATCH_EVERY
+
+    def _watch_for_bystanders(self, frame: Frame, avoid: Sequence[Box]) -> None:
+        self._until_watch = _WATCH_EVERY
+        if nearer := nearer_bystander(frame, self._models.fusion, self._bystander, avoid):
+            self._bystander = nearer
+            if self._probation and nearer.is_near(self.result.box):
+                self._probation.note_parting()
 
     def _note_loss(self, last: Result) -> None:
         history = self._models.history
@@ -142,18 +149,19 @@ class GuidedEngine:
             self._probation = None
         if jumped:  # the picture may have moved, and put the object where the bystander was
             self._bystander = None
-        bystander = self._bystander
-        other = bystander.before_meeting if bystander and bystander.is_meeting else None
-        if not self._probation and (jumped or other or not self._is_clear):
+        met = self._bystander if self._bystander and self._bystander.is_meeting else None
+        if not self._probation and (jumped or met or not self._is_clear):
             self._probation = Probation(self._models, earlier.box)
         if self._probation:
             self._probation.note(self.result, jumped=jumped)
-            if other:
-                self._probation.note_meeting(other)
+            if met:
+                self._probation.note_meeting(met)
 
     def _hear_rival(self, frame: Frame, avoid: Sequence[Box]) -> None:
         """If the box is on the wrong thing, all that was learned of that thing is dropped too."""
-        if self._probation and (models := self._probation.takeover(frame, self._models, avoid)):
+        if not self._probation:
+            return
+        if models := self._probation.takeover(frame, self._models, self._bystander, avoid):
             self._models, self._bystander = models, None
             self._schedule.spend()
             self._schedule.hurry()

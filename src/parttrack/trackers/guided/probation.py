@@ -15,6 +15,7 @@ from parttrack.trackers.avoidance import is_anothers
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.motion import distance
 from parttrack.trackers.fusion.states import FOUND_THRESHOLD
+from parttrack.trackers.guided.bystander import Bystander
 from parttrack.trackers.guided.models import Models
 from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
@@ -62,15 +63,22 @@ class Probation:
             self._last, self._frames_found = result.box, self._frames_found + 1
         self._state = result.state
 
-    def note_meeting(self, bystander: FusionEngine) -> None:
+    def note_meeting(self, bystander: Bystander) -> None:
         """The box is on a look-alike, whose tracker can tell afterwards which of the two is its."""
-        self._look_alike = bystander
+        self._look_alike = bystander.before_meeting
         self._length = max(self._length, min(self._frames_found + _AFTER_MEETING, _LONGEST))
 
-    def takeover(self, frame: Frame, current: Models, avoid: Sequence[Box]) -> Models | None:
+    def note_parting(self) -> None:
+        """A look-alike has turned up close by, so the box may have passed from it to the other."""
+        self._longest_leap = max(self._longest_leap, 1.0)
+
+    def takeover(
+        self, frame: Frame, current: Models, bystander: Bystander | None, avoid: Sequence[Box]
+    ) -> Models | None:
         """The earlier models at a better place, if there is one and the referee accepts it."""
         held, frames_lost = current.fusion.result.box, current.history.frames_lost
-        if self._is_excused(frames_lost) or not (rival := self._rival(frame, held, avoid)):
+        rival = None if self._is_excused(frames_lost) else self._candidate(frame, held, bystander)
+        if not rival or not self._is_preferred(frame, rival, held, avoid):
             return None
         models = deepcopy(self._models)  # the rival is on probation in its turn
         models.history.frames_lost, self._rival_odds = frames_lost, 0.0
@@ -81,16 +89,14 @@ class Probation:
         self._last, self._longest_leap = rival, 0.0
         return models
 
-    def _rival(self, frame: Frame, held: Box, avoid: Sequence[Box]) -> Box | None:
-        """Another place that the earlier models clearly prefer to the `held` box, if any."""
-        if not (box := self._candidate(frame, held)):
-            return None
+    def _is_preferred(self, frame: Frame, box: Box, held: Box, avoid: Sequence[Box]) -> bool:
+        """Whether the earlier models have come to prefer `box` clearly to the `held` one."""
         if is_anothers(box, avoid) or (odds := self._fusion_odds(frame, box, held)) < _WORTH_A_LOOK:
             self._wait = _SEARCH_GAP
-            return None
+            return False
         self._wait, self._comparisons = _SEARCH_GAP + self._comparisons, self._comparisons + 1
         self._rival_odds = max(self._rival_odds + odds + self._network_odds(frame, box, held), 0.0)
-        return box if self._rival_odds >= _CONVINCING else None
+        return self._rival_odds >= _CONVINCING
 
     def _is_excused(self, frames_lost: int) -> bool:
         """Hidden, the object would lose to any look-alike. But a leap may have landed on
@@ -104,12 +110,14 @@ class Probation:
         if sizes >= _SHORTEST_LEAP:
             self._views_owed = _VIEWS_AFTER_LEAP
 
-    def _candidate(self, frame: Frame, held: Box) -> Box | None:
+    def _candidate(self, frame: Frame, held: Box, bystander: Bystander | None) -> Box | None:
         self._wait -= 1
         if self._wait > 0 or not self._frames_found:  # until then, the usual search is the same
             return None
         box, confidence = self._models.fusion.search_beside(frame, held)
         self._wait = 1 if confidence > _PROMISING else _SEARCH_GAP
+        if confidence < FOUND_THRESHOLD and bystander and (theirs := bystander.beside(held)):
+            box, confidence = theirs, self._models.fusion.appearance_score(frame, theirs)
         return box if confidence >= FOUND_THRESHOLD else None
 
     def _fusion_odds(self, frame: Frame, rival: Box, held: Box) -> float:
