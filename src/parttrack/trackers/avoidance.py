@@ -19,7 +19,7 @@ class AvoidedBoxes(Sequence[Box]):
         self.regions: list[Box] = []
 
     def __iter__(self) -> Iterator[Box]:
-        self.regions[:] = [EVERYWHERE]
+        self.regions = [EVERYWHERE]
         return iter(self.unrecorded)
 
     def __getitem__(self, index: Any) -> Any:
@@ -35,17 +35,6 @@ def boxes_in(region: Box, avoid: Sequence[Box]) -> list[Box]:
         avoid.regions.append(region)
         avoid = avoid.unrecorded
     return [box for box in avoid if region.intersection(box).area]
-
-
-def including(box: Box | None, avoid: Sequence[Box]) -> Sequence[Box]:
-    """`avoid` and `box` as well. Where the tracker looks still goes on the record of `avoid`."""
-    if box is None:
-        return avoid
-    if not isinstance(avoid, AvoidedBoxes):
-        return [*avoid, box]
-    more = AvoidedBoxes([*avoid.unrecorded, box])
-    more.regions = avoid.regions
-    return more
 
 
 def is_anothers(box: Box, avoid: Sequence[Box]) -> bool:

@@ -1,4 +1,4 @@
-"""Keeping the object apart from a look-alike that nobody asked to have tracked."""
+"""Following a look-alike that nobody asked to have tracked."""
 
 import pickle
 
@@ -7,12 +7,10 @@ import pytest
 
 from parttrack import Box
 from parttrack.synthetic import Scene, glide
-from parttrack.trackers.avoidance import AvoidedBoxes, including, is_anothers
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.guided.bystander import Bystander, nearer_bystander, separation
 from parttrack.trackers.guided.engine import GuidedEngine
-from parttrack.trackers.guided.observer import Observer
 from parttrack.trackers.guided.options import GuidedOptions
 from parttrack.trackers.result import Result, State
 from parttrack.vision.frame import Frame
@@ -24,12 +22,12 @@ OBJECT = glide((110, 100, 40, 44), (170, 100, 40, 44), 60)
 TWIN = glide((230, 104, 40, 44), (50, 104, 40, 44), 60)
 
 
-def with_twins(*paths):
-    """Frames with the same token on every path. Later ones pass in front."""
+def with_twins(*paths, change=lambda twin: twin):
+    """Frames with the same token on every path, but for a `change`. Later ones pass in front."""
     ground, pictures = Scene([[None]])[0], list(Scene(paths[:1], noise=2))
     for path in paths[1:]:
         for picture, twin in zip(pictures, Scene([path]), strict=True):
-            np.copyto(picture, twin, where=(twin != ground).any(axis=2, keepdims=True))
+            np.copyto(picture, change(twin), where=(twin != ground).any(axis=2, keepdims=True))
     return [Frame(picture) for picture in pictures]
 
 
@@ -68,13 +66,6 @@ def test_only_a_nearer_twin_replaces_the_known_one():
     twin = HERE.shifted(64, 0)
     assert noticed(twin, known=HERE.shifted(-90, 0)).box.iou(twin) > 0.7
     assert noticed(twin, known=HERE.shifted(-56, 0)) is None
-
-
-def test_a_further_box_to_avoid_keeps_the_record_of_where_the_tracker_looked():
-    avoid, other = AvoidedBoxes([TWIN[0]]), Box(0, 0, 20, 20)
-    assert is_anothers(HERE, including(HERE, avoid))
-    assert not is_anothers(other, including(HERE, avoid))
-    assert (avoid.regions, avoid.unrecorded) == ([HERE, other], [TWIN[0]])
 
 
 BESIDE, FAR = HERE.shifted(60, 0), HERE.shifted(-120, 0)
@@ -124,8 +115,7 @@ def test_a_bystander_may_be_behind_the_object_for_a_while(frames, gone):
 @pytest.mark.parametrize("state", [State.TRACKING, State.LOST])
 def test_the_box_of_a_lost_object_meets_nothing(state):
     bystander = after([HERE] * 3, Result(HERE, state, 0.3, ()))
-    assert bystander.hides(HERE) == (state is State.TRACKING)
-    assert not bystander.hides(BESIDE)
+    assert bystander.is_meeting == (state is State.TRACKING)
 
 
 def followed(frames, engine=None):
@@ -135,18 +125,33 @@ def followed(frames, engine=None):
     return engine
 
 
-@needs_weights
-@pytest.mark.parametrize("in_front", [True, False])
-def test_the_box_stays_with_the_object_when_a_twin_crosses(in_front):
-    engine = followed(with_twins(OBJECT, TWIN) if in_front else with_twins(TWIN, OBJECT))
-    assert engine.result.found
-    assert engine.result.box.iou(OBJECT[-1]) > 0.8
+def crossing():
+    """A greener twin passes in front of the object, and takes the box with it."""
+    return with_twins(OBJECT, TWIN, change=lambda twin: (twin * (0.7, 1, 0.8)).astype(np.uint8))
 
 
 @needs_weights
-def test_it_is_the_bystander_that_keeps_it_there(monkeypatch):
+def test_the_box_goes_back_to_the_object_after_a_crossing_even_if_pickled_during_it():
+    frames = crossing()
+    engine = pickle.loads(pickle.dumps(followed(frames[:27])))
+    assert engine._bystander.is_meeting
+    result = followed(frames[26:], engine).result
+    assert result.found
+    assert result.box.iou(OBJECT[-1]) > 0.8
+
+
+@needs_weights
+def test_it_is_the_bystander_that_brings_it_back(monkeypatch):
     monkeypatch.setattr("parttrack.trackers.guided.engine.nearer_bystander", lambda *_: None)
-    assert followed(with_twins(OBJECT, TWIN)).result.box.iou(TWIN[-1]) > 0.7
+    assert followed(crossing()).result.box.iou(TWIN[-1]) > 0.7
+
+
+@needs_weights
+def test_an_identical_twin_that_passes_behind_does_not_win_the_comparisons():
+    path = [box.shifted(0, 20) for box in TWIN]
+    engine = followed(with_twins(path, OBJECT))
+    assert engine._probation._comparisons
+    assert engine.result.box.iou(OBJECT[-1]) > 0.8
 
 
 @needs_weights
@@ -165,19 +170,6 @@ def test_the_bystander_does_not_hold_on_to_the_object(own, twin):
     result = followed(frames[7:], engine).result
     assert result.found
     assert result.box.iou(own[-1]) > 0.8
-
-
-@needs_weights
-def test_a_meeting_needs_no_looks_and_survives_pickling(monkeypatch):
-    frames, looks = with_twins(OBJECT, TWIN), []
-    engine = pickle.loads(pickle.dumps(followed(frames[:27])))
-    assert engine._bystander.is_meeting
-    with monkeypatch.context() as patch:
-        patch.setattr(Observer, "look", lambda *call: looks.append(call))
-        engine._schedule.hurry()
-        followed(frames[26:33], engine)
-    assert not looks
-    assert followed(frames[32:], engine).result.box.iou(OBJECT[-1]) > 0.8
 
 
 @needs_weights

@@ -138,10 +138,10 @@ def test_the_bystander_is_a_rival_even_if_the_search_misses_it(monkeypatch):
         assert probation._candidate(frame, held, Bystander(frame, other)) is None
 
 
-def test_a_rival_may_be_further_off_after_a_parting():
+def test_a_rival_may_be_further_off_after_contact_with_a_look_alike():
     probation, frame = probation_after(), Frame(SCENE[BACK])
     odds = probation._fusion_odds(frame, OBJECT[BACK], OTHER[BACK])
-    probation.note_parting()
+    probation.note_contact()
     assert probation._fusion_odds(frame, OBJECT[BACK], OTHER[BACK]) > odds + 1
 
 

@@ -1,7 +1,7 @@
-"""Follows the nearest look-alike too, so that it is not taken for the object when they meet.
+"""Follows the nearest look-alike too, so that a probation can tell if the two have changed places.
 
 The idea is that of Mayer et al., "Learning Target Candidate Association to Keep Track of What Not
-to Track". The two are kept apart as any two tracked objects are.
+to Track". The object's tracker does not avoid the bystander, which may be on the object itself.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from copy import deepcopy
 import numpy as np
 
 from parttrack.geometry import Box, is_taken
-from parttrack.trackers.avoidance import including, is_anothers
+from parttrack.trackers.avoidance import is_anothers
 from parttrack.trackers.fusion.engine import FusionEngine
 from parttrack.trackers.fusion.options import FusionOptions
 from parttrack.trackers.guided.referee import has_jumped
@@ -47,10 +47,6 @@ class Bystander:
     def is_near(self, box: Box) -> bool:
         return separation(box, self.fusion.result.box) < _NEAR
 
-    def hides(self, box: Box) -> bool:
-        """Whether a meeting is going on at `box`."""
-        return self.is_meeting and is_taken(box, [self.fusion.result.box])
-
     def follow(self, frame: Frame, before: Result, now: Result) -> None:
         """`before` and `now` are the object's results on the previous frame and on this one."""
         last, expected = self.fusion.result, self.fusion.next_box
@@ -64,7 +60,7 @@ class Bystander:
         if self.is_meeting and not self.before_meeting:
             self.before_meeting = deepcopy(self.fusion)
         self._frames_lost = 0 if own.found else self._frames_lost + 1
-        # It may be on the object itself, which must then be free to claim the place.
+        # After long on the object, or without it, it may well be following the object itself.
         self._frames_disputed = self._frames_disputed + 1 if is_on_object or not now.found else 0
         self.is_gone = (
             is_broken
@@ -85,7 +81,8 @@ def nearer_bystander(
     nearest = separation(own, theirs) if theirs else _FAR
     if confidence < _LIKE_ENOUGH or not _APART < separation(own, box) < nearest:
         return None
-    return None if is_anothers(box, including(theirs, avoid)) else Bystander(frame, box)
+    is_followed = is_anothers(box, avoid) or (theirs and is_taken(box, [theirs]))
+    return None if is_followed else Bystander(frame, box)
 
 
 def separation(first: Box, second: Box) -> float:

@@ -9,7 +9,7 @@ from functools import partial
 
 from parttrack.arrays import Floats
 from parttrack.geometry import Box
-from parttrack.trackers.avoidance import including, is_anothers
+from parttrack.trackers.avoidance import is_anothers
 from parttrack.trackers.fusion.states import DOUBT_THRESHOLD
 from parttrack.trackers.fusion.stillness import Stillness
 from parttrack.trackers.guided.bystander import Bystander, nearer_bystander
@@ -51,24 +51,19 @@ class GuidedEngine:
             self._watch_for_bystanders(frame, avoid)
 
     def _follow(self, frame: Frame, hint: Box | None, avoid: Sequence[Box]) -> None:
-        fusion, bystander = self._models.fusion, self._bystander
-        others = including(bystander.box if bystander else None, avoid)
+        fusion = self._models.fusion
         before, expected = fusion.result, fusion.next_box
-        fusion.update(frame, hint, others)
+        fusion.update(frame, hint, avoid)
         self._schedule.advance()
         jumped = has_jumped(fusion.result, before.box, expected)
         alarmed, sighted = hint is not None or jumped or self._is_alarming(before), False
-        looks = self._schedule.is_due(self._urgency(hint, alarmed=alarmed))
-        if bystander and bystander.hides(fusion.result.box):  # the network would outline both
-            self._models.trust_fusion()
-            looks = False
-        if looks:
+        if looks := self._schedule.is_due(self._urgency(hint, alarmed=alarmed)):
             if hint is None and self.result.found and jumped:
                 self._schedule.spend()
-                self._models.undo_false_jump(frame, expected, before.box, others)
-            if place := self._place_to_check(frame, others, alarmed=alarmed):
-                sighted = self._check(frame, place, others)
-        self._hear_rival(frame, avoid)  # the bystander may be the rival
+                self._models.undo_false_jump(frame, expected, before.box, avoid)
+            if place := self._place_to_check(frame, avoid, alarmed=alarmed):
+                sighted = self._check(frame, place, avoid)
+        self._hear_rival(frame, avoid)
         earlier, self.result = self.result, self._models.report(looked=looks)
         if earlier.found and not self.result.found:
             self._note_loss(earlier)
@@ -135,7 +130,7 @@ class GuidedEngine:
         if nearer := nearer_bystander(frame, self._models.fusion, self._bystander, avoid):
             self._bystander = nearer
             if self._probation and nearer.is_near(self.result.box):
-                self._probation.note_parting()
+                self._probation.note_contact()
 
     def _note_loss(self, last: Result) -> None:
         history = self._models.history

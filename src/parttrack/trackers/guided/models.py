@@ -89,13 +89,6 @@ class Models:
         self._fusion_then = self.fusion.result.confidence
         return outcome
 
-    def trust_fusion(self) -> None:
-        """Go by `fusion`'s word, on a frame on which the network would be misled."""
-        own = self.fusion.result
-        # `fusion` lowers the confidence that it reports beside a look-alike, but keeps the object.
-        self.confidence = max(own.confidence, LOST_THRESHOLD) if own.found else 0.0
-        self._fusion_then = own.confidence
-
     def report(self, *, looked: bool) -> Result:
         """End a frame, and give its result."""
         own, confidence = self.fusion.result, self.confidence * min(self.fusion_trend, 1)

@@ -66,10 +66,11 @@ class Probation:
     def note_meeting(self, bystander: Bystander) -> None:
         """The box is on a look-alike, whose tracker can tell afterwards which of the two is its."""
         self._look_alike = bystander.before_meeting
+        self.note_contact()
         self._length = max(self._length, min(self._frames_found + _AFTER_MEETING, _LONGEST))
 
-    def note_parting(self) -> None:
-        """A look-alike has turned up close by, so the box may have passed from it to the other."""
+    def note_contact(self) -> None:
+        """A look-alike is close by, so the box may have passed from the one to the other."""
         self._longest_leap = max(self._longest_leap, 1.0)
 
     def takeover(
